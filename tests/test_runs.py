@@ -62,6 +62,41 @@ def test_scores_survive_saving_to_the_last_bit(seed):
     assert read_json("runs/r.json")["queries"] == sorted(map(hashed, scores))
 
 
+def reading_of(text):
+    try:
+        run = parse_run(text.encode(), "r", "r.json")
+    except claimcheck.ClaimcheckError as error:
+        return str(error)
+    return format_run(run)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_damaged_list_of_ids_reads_the_same_in_any_layout(newline):
+    text = read(GOLDEN / "runs/run.json").replace("\n", newline)
+    start = text.index('"queries"')
+    readings = set()
+    for at in range(start, text.index("]", start) + 4):
+        for typed in ("", "0", "A", '"', "]", ",", " ", '", "', "\\", "é"):
+            for damaged in (text[:at] + typed + text[at:], text[:at] + typed + text[at + 1 :]):
+                # A tab takes the file out of the saved layout, so that the JSON parser reads its ids.
+                reading = reading_of(damaged)
+                assert reading == reading_of(damaged.replace('\n  "queries"', '\n\t "queries"')), damaged
+                readings.add(type(reading))
+    assert readings == {str, bytes}
+
+
+def test_ids_under_another_field_are_not_taken_for_the_runs_own():
+    inner, own = hashed("inner"), hashed("own")
+    text = f'{{"format": 1, "conditions": {{"x": {{\n  "queries": ["{inner}"],\n"y": 1}}}},\n'
+    run = parse_run(f'{text}"queries": ["{own}"], "rows": {{"core": {{"scores": {{"m": [1]}}}}}}}}'.encode(), "r", "f")
+    assert (run.queries.tolist(), run.conditions["x"]["queries"]) == ([own.encode()], [inner])
+
+
+def test_saved_ids_of_another_length_than_stated_are_refused():
+    text = read(GOLDEN / "runs/run.json").replace('"format": 1,', '"format": 1, "ids": {"length": 16},')
+    assert "r.json: queries[0]: " in reading_of(text) and "is not 16 lower-case hex characters" in reading_of(text)
+
+
 def test_keyed_ids_are_hmacs_and_say_why_they_do_not_pair(cli, monkeypatch):
     claimcheck.record("plain", {"1": {"m": 1}})
     claimcheck.record("filed", {"1": {"m": 1}}, key_file=write("key", "secret\n"))

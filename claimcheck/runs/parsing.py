@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
@@ -18,6 +20,7 @@ from claimcheck.sources.strictjson import json_path, parse_json
 from claimcheck.stats.estimates import Floats
 
 _HEX = b"0123456789abcdef"
+_IDS_OPEN, _BETWEEN_IDS, _IDS_CLOSE = b'\n  "queries": ["', b'", "', b'"],'
 
 
 def run_sha256(data: bytes) -> str:
@@ -31,7 +34,7 @@ def parse_run(data: bytes, name: str, file: str) -> Run:
     sha256: list[str] = []
     hashing = threading.Thread(target=lambda: sha256.append(run_sha256(data)))
     hashing.start()
-    document = parse_json(decode(data, file), file)
+    document = _document(data, file)
     hashing.join()
     check_format(document, file)
     if not isinstance(document, dict) or not {"queries", "rows"} & document.keys():
@@ -53,6 +56,33 @@ def parse_run(data: bytes, name: str, file: str) -> Run:
     )
 
 
+def _document(data: bytes, file: str) -> Any:
+    """The file's JSON. Ids that stand as `format_run` writes them come as an array, without a string for each."""
+    start = data.find(_IDS_OPEN) + len(_IDS_OPEN)
+    end = data.find(b"]", start) - 1
+    # The list must end its line, or a later error would be given a wrong column.
+    if start >= len(_IDS_OPEN) and data.startswith((_IDS_CLOSE + b"\n", _IDS_CLOSE + b"\r\n"), end):
+        ids = _split_ids(data[start:end] + _BETWEEN_IDS, data.find(b'"', start) - start)
+        if ids is not None:
+            # No file can foresee the marker, so where it turns up is where the ids were.
+            marker = os.urandom(16).hex()
+            document = parse_json(decode(data[:start] + marker.encode() + data[end:], file), file)
+            if isinstance(document, dict) and document.get("queries") == [marker]:
+                return document | {"queries": ids}
+    return parse_json(decode(data, file), file)
+
+
+def _split_ids(joined: bytes, length: int) -> Ids | None:
+    """The ids, if `joined` is nothing but ids of this length, each followed by the separator."""
+    stride = length + len(_BETWEEN_IDS)
+    count, rest = divmod(len(joined), stride)
+    if rest or length < 1 or joined.translate(None, _HEX) != _BETWEEN_IDS * count:
+        return None
+    if not joined[length::stride] == joined[stride - 1 :: stride] == b'"' * count:
+        return None
+    return np.frombuffer(joined, f"S{stride}").astype(f"S{length}")
+
+
 def _finite(value: Any, file: str, place: str) -> Any:
     try:
         json.dumps(value, allow_nan=False)
@@ -71,13 +101,13 @@ def _outline(node: Any, key: str = "") -> Any:
     """The document with its columns emptied."""
     if isinstance(node, dict):
         return node if key == "measurements" else {name: _outline(member, key or name) for name, member in node.items()}
-    return [] if isinstance(node, list) else node
+    return [] if isinstance(node, list | np.ndarray) else node
 
 
 class _Columns:
     """Checks columns, and puts them in the order of the sorted ids."""
 
-    def __init__(self, file: str, queries: list[Any], length: int | None) -> None:
+    def __init__(self, file: str, queries: list[Any] | Ids, length: int | None) -> None:
         self._file = file
         if not 0 < len(queries) <= limits.QUERIES:
             self._refuse(["queries"], f"holds {len(queries):,} ids; a run needs from 1 to {limits.QUERIES:,}")
@@ -86,22 +116,19 @@ class _Columns:
         self.ids = ids if self._order is None else ids[self._order]
         if self._order is not None and (same := np.flatnonzero(self.ids[1:] == self.ids[:-1])).size:
             first, second = sorted(map(int, self._order[same[0] : same[0] + 2]))
-            self._refuse(["queries", second], f"the id {queries[first]} appears twice, first at [{first}]; keep one")
+            twice = ids[first].decode()
+            self._refuse(["queries", second], f"the id {twice} appears twice, first at [{first}]; keep one")
 
     def _refuse(self, path: Sequence[str | int], problem: str) -> NoReturn:
         raise ClaimcheckError(f"{self._file}: {json_path(path)}: {problem}")
 
-    def _ids(self, queries: list[Any], length: int) -> Ids:
-        try:
-            joined = ",".join(queries).encode("ascii", "replace") + b","
-        except TypeError:
-            joined = b""
-        commas = b"," * len(queries)
-        if (
-            len(joined) == (length + 1) * len(queries)
-            and joined.translate(None, _HEX) == commas == joined[length :: length + 1]
-        ):
-            return np.frombuffer(joined, f"S{length + 1}").astype(f"S{length}")
+    def _ids(self, queries: list[Any] | Ids, length: int) -> Ids:
+        if not isinstance(queries, list):
+            return queries if queries.itemsize == length else self._ids([queries[0].decode()], length)
+        with suppress(TypeError):
+            ids = _split_ids(_BETWEEN_IDS.decode().join([*queries, ""]).encode("ascii", "replace"), length)
+            if ids is not None and len(ids) == len(queries):
+                return ids
         index, found = next(
             (index, one)
             for index, one in enumerate(queries)
