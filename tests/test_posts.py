@@ -312,6 +312,51 @@ def test_bold_across_units_ties_and_unclaimed_cells():
     assert "and so not for 9 s" in bold_faults(rows, column, {"A": "**1210 ms**", "B": "1.24 s", "C": "**9 s**"})[1][0]
 
 
+def test_bold_compares_times_and_not_their_digits():
+    for name, unit, time in (("a", "ms", 900), ("b", "s", 1.24), ("c", "s", 0.91)):
+        write_run(name, {"latency": [time]}, metrics={"latency": {"unit": unit}})
+    rows, column = {name.upper(): {"run": name} for name in "abc"}, {"metric": "latency"}
+    assert bold_faults(rows, column, {"A": "**900 ms**", "B": "1.24 s", "C": "0.91 s"})[0] == []
+    assert bold_faults(rows, column, {"A": "900 ms", "B": "1.24 s", "C": "**910 ms**"})[0] == ["910 ms"]
+    assert bold_faults(rows, column, {"A": "900 ms", "B": "1.24 s", "C": "**~900 ms**"})[0] == []
+
+
+@pytest.mark.parametrize(("statistic", "best", "other"), [("wins", "2", "1"), ("losses", "0", "1")])
+def test_bold_goes_to_the_most_wins_and_the_fewest_losses(statistic, best, other):
+    for name, scores in (("base", [0.5, 0.5]), ("good", [1, 1]), ("mixed", [1, 0])):
+        write_run(name, scores)
+    rows = {"G": {"run": "good"}, "M": {"run": "mixed"}}
+    column = {"a": "base", "metric": "recall@5", "statistic": statistic}
+    assert bold_faults(rows, column, {"G": f"**{best}**", "M": other})[0] == []
+    assert bold_faults(rows, column, {"G": best, "M": f"**{other}**"})[0] == [other]
+
+
+@pytest.mark.parametrize(("words", "status"), [("within", "ok"), ("lower than", "fail")])
+def test_within_includes_its_bound_and_lower_than_does_not(words, status):
+    claim = {"quote": f"recall is {words} {{value}}", "published": {"value": "<= 0.75"}}
+    assert [one.status for one in check(f"recall is {words} 0.75", claim).checks] == [status]
+
+
+def test_a_quote_that_is_gone_is_reported_before_a_number_that_is_wrong_only_in_the_claims():
+    (gone,) = check("nothing of the kind", {"published": {"value": "0.70"}}).checks
+    (seen,) = check("recall is 0.75", {"published": {"value": "0.70"}}).checks
+    assert (gone.status, "quote" in gone.detail, "the runs give" in gone.detail) == ("fail", True, False)
+    assert (seen.status, seen.detail) == ("fail", "claims.json says 0.70, the runs give 0.75")
+
+
+@pytest.mark.parametrize(
+    ("cell", "entry", "detail"),
+    [("1.2", "1.20", None), ("1.5", "1.5", "the post says 1.5, the runs give 1.2"), ("1.2", "1300", "runs give 1200")],
+)
+def test_a_bare_entry_may_be_in_the_unit_of_the_header_or_of_the_run(cell, entry, detail):
+    write_run("r", {"latency": [1200]}, metrics={"latency": {"unit": "ms"}})
+    write("post.md", f"| | Time (s) |\n|-|-|\n| R | {cell} |\n")
+    table = {"rows": {"R": {"run": "r"}}, "columns": {"Time (s)": {"metric": "latency"}}}
+    write_claims({"post": "post.md", "table": table, "published": {"R": {"Time (s)": entry}}})
+    (found,) = claimcheck.verify().checks
+    assert found.status == ("fail" if detail else "ok") and (detail or "") in found.detail
+
+
 def test_a_slot_with_nothing_to_hold_it_against_is_an_error():
     result = check("", {"post": "https://example.org/p", "quote": "recall is {value} of {n}"})
     assert [(one.status, "{n} is in the quote but not in 'published'" in one.detail) for one in result.checks] == [

@@ -219,6 +219,26 @@ def test_published_p_values_of_trec_8(shared):
     )
 
 
+def test_an_interval_that_only_touches_zero_or_the_range_says_nothing():
+    # Half of the resamples of two queries repeat one of them, so the interval runs from one difference to the other.
+    for a, b in (([0.5, 0.5], [0.5, 1]), ([0.5, 0.5], [0.5, 0])):
+        found = compare(a, b, method="bootstrap")
+        assert (sorted(map(abs, (found.low, found.high))), found.verdict) == ([0, 0.5], "inconclusive")
+        assert found.p == pytest.approx(0.5, abs=0.03)  # a quarter of the resamples are exactly 0
+    write_run("r", [0, 1])
+    assert not any("range" in note for note in claimcheck.show("r", method="bootstrap").notes)
+
+
+def test_an_interval_of_one_run_may_not_go_below_zero():
+    write_run("r", [0, 0, 0, 0, 1])  # 0.2 ± 1.96 × 0.2
+    assert "the interval [-0.192, 0.592] leaves the metric's range" in claimcheck.show("r").notes[0]
+
+
+def test_many_ties_do_not_silence_the_exact_test():
+    changes = [0.5, 0.4, 0.5, 0.45, 0.6] + [0] * 2500
+    assert "exact sign-flip test (p = 0.062)" in " ".join(compare([0] * len(changes), changes).warnings)
+
+
 def test_warnings_beside_a_weak_verdict_and_an_impossible_interval():
     assert "inconclusive under t" in " ".join(compare([0] * 6, [0.5, 0.5, 0.5, 0, 0, 0]).warnings)
     assert "exact sign-flip test (p = 0.062)" in " ".join(compare([0] * 5, [0.5, 0.4, 0.5, 0.45, 0.6]).warnings)
