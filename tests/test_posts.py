@@ -337,6 +337,14 @@ def test_within_includes_its_bound_and_lower_than_does_not(words, status):
     assert [one.status for one in check(f"recall is {words} 0.75", claim).checks] == [status]
 
 
+def test_a_bound_before_one_side_of_a_comparison_is_held(two_runs):
+    write("post.md", "Recall goes from 0.62 to over 0.75.")
+    quote, published = "from {a} to {b}", {"a": "0.62", "b": "0.75"}
+    write_claims({"post": "post.md", "a": "bm25", "b": "hybrid", "quote": quote, "published": published})
+    a, b = claimcheck.verify().checks
+    assert (a.status, b.status, "the post says over 0.75" in b.detail) == ("ok", "fail", True)
+
+
 def test_a_quote_that_is_gone_is_reported_before_a_number_that_is_wrong_only_in_the_claims():
     (gone,) = check("nothing of the kind", {"published": {"value": "0.70"}}).checks
     (seen,) = check("recall is 0.75", {"published": {"value": "0.70"}}).checks
