@@ -12,8 +12,10 @@ from claimcheck.drafting.bindings import Binding, Confirmer, Doubt, Read
 from claimcheck.drafting.context import is_baseline, only_option
 from claimcheck.drafting.directions import change_key
 from claimcheck.drafting.labels import INTERVAL, NAMED, OUTCOMES, RATIO, RELATED, UNNAMED, Guess, Label, read_labels
+from claimcheck.drafting.metric_names import contradicts
+from claimcheck.drafting.names import GROUP, METRIC, SUMMARY, SYSTEM
 from claimcheck.drafting.shapes import CHANGE, SPREAD, roles_of, sentence_of
-from claimcheck.drafting.vocabulary import GROUP, METRIC, SUMMARY, SYSTEM, Vocabulary, contradicts
+from claimcheck.drafting.vocabulary import Vocabulary
 from claimcheck.posts.captions import is_caption
 from claimcheck.posts.model import BOLD, Block, Number, Post
 from claimcheck.posts.tables import Cell, Grid, Line

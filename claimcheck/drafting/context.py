@@ -8,8 +8,9 @@ from attrs import define, field
 
 from claimcheck.comparing.reading import Where
 from claimcheck.drafting import wording
+from claimcheck.drafting.names import GROUP, METRIC, SUMMARY, SYSTEM, Mention, name_parts
 from claimcheck.drafting.shapes import ESTIMATES, Sentence, Statement
-from claimcheck.drafting.vocabulary import GROUP, METRIC, SUMMARY, SYSTEM, Mention, Vocabulary, name_parts
+from claimcheck.drafting.vocabulary import Vocabulary
 from claimcheck.posts.model import Heading
 from claimcheck.runs.model import System
 

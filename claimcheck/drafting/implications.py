@@ -8,9 +8,9 @@ from attrs import evolve
 from claimcheck.drafting import wording
 from claimcheck.drafting.bindings import Binding, Confirmer
 from claimcheck.drafting.directions import direction_of, keyed
+from claimcheck.drafting.names import METRIC, SYSTEM
 from claimcheck.drafting.shapes import CHANGE, Sentence, Statement
 from claimcheck.drafting.statements import Said
-from claimcheck.drafting.vocabulary import METRIC, SYSTEM
 from claimcheck.drafting.wording import BETTER, DOWN, UP, WORSE
 from claimcheck.printed.units import is_time
 from claimcheck.runs.model import System

@@ -9,18 +9,10 @@ from attrs import define, evolve, field, frozen
 from claimcheck.comparing.reading import Where
 from claimcheck.drafting import wording
 from claimcheck.drafting.context import merged
+from claimcheck.drafting.metric_names import contradicts
+from claimcheck.drafting.names import GROUP, METRIC, SUMMARY, SYSTEM, Mention, name_parts, word_stems
 from claimcheck.drafting.shapes import CHANGE
-from claimcheck.drafting.vocabulary import (
-    GROUP,
-    METRIC,
-    SUMMARY,
-    SYSTEM,
-    Mention,
-    Vocabulary,
-    contradicts,
-    name_parts,
-    word_stems,
-)
+from claimcheck.drafting.vocabulary import Vocabulary
 from claimcheck.posts.tables import Line, label_unit
 from claimcheck.printed.units import is_time
 from claimcheck.runs.model import System

@@ -18,12 +18,13 @@ from claimcheck.claims.results import FAIL, Check
 from claimcheck.claims.verification import Examination, examine
 from claimcheck.drafting.bindings import Binding, Confirmer, Doubt
 from claimcheck.drafting.entries import Entry, cell_entry, find_quote, prose_entry, ranked_by_bold, table_entries
+from claimcheck.drafting.names import name_parts
 from claimcheck.drafting.prose import ProseBinder
 from claimcheck.drafting.requoting import Requote, requotes
 from claimcheck.drafting.statements import Said
 from claimcheck.drafting.tabular import BoundCell, TableBinder
 from claimcheck.drafting.verdict_cells import bind_verdicts
-from claimcheck.drafting.vocabulary import Vocabulary, name_parts
+from claimcheck.drafting.vocabulary import Vocabulary
 from claimcheck.errors import ClaimcheckError, listing
 from claimcheck.posts.model import Block, Number
 from claimcheck.posts.tables import Grid

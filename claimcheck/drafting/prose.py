@@ -10,9 +10,10 @@ from claimcheck.drafting.bindings import CHANGES, Confirmer
 from claimcheck.drafting.context import is_of_another_release, speaks_of_other_data
 from claimcheck.drafting.directions import claimed_verdict, direction_of
 from claimcheck.drafting.implications import broken_orders, with_multiple
+from claimcheck.drafting.names import METRIC, SYSTEM
 from claimcheck.drafting.shapes import CHANGE, Sentence, Statement, sentence_of, statements_of
 from claimcheck.drafting.statements import MOST_READINGS, Reader, Said, Span, StatementBinder
-from claimcheck.drafting.vocabulary import METRIC, SYSTEM, Vocabulary
+from claimcheck.drafting.vocabulary import Vocabulary
 from claimcheck.posts.model import Block, Post
 from claimcheck.runs.model import System
 

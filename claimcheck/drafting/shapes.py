@@ -6,7 +6,8 @@ from bisect import bisect_left
 from attrs import define, field
 
 from claimcheck.drafting import wording
-from claimcheck.drafting.vocabulary import GROUP, METRIC, SUMMARY, SYSTEM, Mention, Vocabulary
+from claimcheck.drafting.names import GROUP, METRIC, SUMMARY, SYSTEM, Mention
+from claimcheck.drafting.vocabulary import Vocabulary
 from claimcheck.drafting.wording import CHANGE_NOUN, COMPARATIVE, INTERVAL, OUTCOMES, QUERIES, SPREADS, VERSUS
 from claimcheck.posts.model import Block, Number, Post
 from claimcheck.printed.units import PERCENT, POINTS, TIMES

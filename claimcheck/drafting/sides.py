@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from claimcheck.drafting import wording
 from claimcheck.drafting.context import Choice, Names, age, is_baseline, only_option
+from claimcheck.drafting.names import GROUP, METRIC, SUMMARY, SYSTEM, Mention, name_parts
 from claimcheck.drafting.shapes import Statement
-from claimcheck.drafting.vocabulary import GROUP, METRIC, SUMMARY, SYSTEM, Mention, name_parts
 from claimcheck.runs.model import System
 
 _NEAR = 120  # characters within which two runs that are only mentioned are taken for the two that are compared

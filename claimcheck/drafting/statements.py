@@ -11,10 +11,11 @@ from claimcheck.drafting import wording
 from claimcheck.drafting.bindings import CHANGES, UNCERTAINTY, Binding, Confirmer, Doubt, Read, chance
 from claimcheck.drafting.context import Choice, Context
 from claimcheck.drafting.directions import direction_of, keyed
+from claimcheck.drafting.names import GROUP
 from claimcheck.drafting.shapes import Sentence, Statement
 from claimcheck.drafting.sides import Sides
 from claimcheck.drafting.subjects import Subjects
-from claimcheck.drafting.vocabulary import GROUP, Vocabulary
+from claimcheck.drafting.vocabulary import Vocabulary
 from claimcheck.posts.model import Post
 
 # How likely it may be that one of the readings tried fits by luck, where the words allow several.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from claimcheck.drafting import wording
 from claimcheck.drafting.context import Choice, Names, merged, only_option
+from claimcheck.drafting.names import GROUP, METRIC, SUMMARY, SYSTEM, Mention
 from claimcheck.drafting.shapes import ESTIMATES, Statement
-from claimcheck.drafting.vocabulary import GROUP, METRIC, SUMMARY, SYSTEM, Mention
 from claimcheck.printed.units import PERCENT, POINTS, conversion, is_physical, is_time
 
 _MOVES = "|".join(rf"(?:{words})" for words in wording.DIRECTIONS.values())

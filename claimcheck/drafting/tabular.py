@@ -11,7 +11,8 @@ from claimcheck.drafting.bindings import Binding, Doubt, Read, chance
 from claimcheck.drafting.cells import LabelledTable
 from claimcheck.drafting.context import age, is_baseline, is_of_another_release, speaks_of_other_data
 from claimcheck.drafting.labels import NAMED, QUALIFIED, RELATED, UNNAMED, Guess, Label
-from claimcheck.drafting.vocabulary import METRIC, SYSTEM, contradicts
+from claimcheck.drafting.metric_names import contradicts
+from claimcheck.drafting.names import METRIC, SYSTEM
 from claimcheck.posts.tables import Cell
 from claimcheck.printed.units import is_physical
 from claimcheck.runs.model import System

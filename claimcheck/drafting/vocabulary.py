@@ -1,41 +1,23 @@
-"""The names by which a post may speak of runs, rows, metrics, groups and summaries."""
+"""Finding where a text names the runs, or their rows, metrics, groups and summaries."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve
 
+from claimcheck.drafting.metric_names import WELL_KNOWN, MetricNames
+from claimcheck.drafting.names import GENERIC, GROUP, METRIC, ROW, SUMMARY, SYSTEM, WORD, Mention, compact, name_parts
 from claimcheck.drafting.wording import QUERIES
-from claimcheck.printed.units import is_physical, is_time
-from claimcheck.runs.metrics import is_rate, metric_key, metric_stem
+from claimcheck.printed.units import is_physical
+from claimcheck.runs.metrics import is_rate, metric_key
 from claimcheck.runs.model import CORE, Run, System
 
-SYSTEM, ROW, METRIC, GROUP, SUMMARY = "run", "row", "metric", "group", "summary"
-WORD = re.compile(r"[A-Za-z0-9À-ÖØ-öø-ɏ]+|[Ͱ-ԯ]+|[^\W_]")
 _INSIDE_A_NAME = re.compile(r"\s?[-‑–_@+/&=,(]?\s?|\.")
 _LONGEST_NAME, _MOST_GROUPS = 10, 200
-# Parts of a run's name that say nothing of which run it is.
-_GENERIC = set(
-    "search model run test result results eval retrieval system only with the final full data query score scores all "  # noqa: SIM905
-    "and for top dev set per new single multi open".split()
-)
 _NEGATED = {"no", "non", "without", "wo", "minus"}
-# Names that harnesses and authors use for one another's metric. The values must confirm these.
-_KIN = (
-    {"recall", "success"},
-    {"accuracy", "correct", "exactmatch", "resolved", "passed", "pass", "passrate", "success", "score", "match"},
-    {"latency", "time", "duration", "elapsed", "responsetime"},
-)
-# A number beside one of these is about it, whether or not the runs have it.
-_WELL_KNOWN = {"recall", "precision", "ndcg", "mrr", "f1", "accuracy", "bleu", "rouge", "perplexity", "latency", "auc"}
-_WELL_KNOWN |= {"throughput", "storage", "exactmatch", "passrate", "success", "responsetime"}
-# Metrics with one meaning. A name for one of these never stands for another, whatever the values.
-_DISTINCT = {"recall", "precision", "ndcg", "mrr", "map", "f1", "bleu", "rouge", "perplexity", "auc", "wer", "cer"}
-_ALSO_PLAIN_WORDS = {"hit", "hits", "em", "ap", "map", "pass", "prec"}
 _SUMMARY = re.compile(
     r"(?P<median>m[eé]dian[ae]?)|mean|average|avg|p(?:ercentil )?(?P<p>\d\d(?:\.\d+)?)|(?P<th>\d\d?)(?:th|st|"
     r"nd|rd).percentile"
@@ -57,43 +39,8 @@ _LINK = r"\s*[-+(,:/|]?\s*(?:(?:\w+ed\s+)?(?:with|plus|using|by|mit|avec|con)\s+
 _WHOLES = ("pipeline", "system", "model", "method", "approach", "configuration", "config", "setup", "version")
 
 
-@frozen
-class Mention:
-    """A name in a text. With no `options` it names something that the runs lack. Values must confirm an unsure one."""
-
-    kind: str
-    options: tuple[Any, ...]
-    sure: bool = True
-    start: int = 0
-    end: int = 0
-    text: str = ""
-
-
-def name_parts(name: str) -> list[str]:
-    return [word.casefold() for word in WORD.findall(name)]
-
-
-def word_stems(name: str) -> list[str]:
-    parts = name_parts(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name))
-    return [re.sub(r"(?<=\w{4})(?:ness|ing|ed|es|al|s|e|y)$", "", part) for part in parts]
-
-
-def contradicts(said: str, metric: str) -> bool:
-    """Whether a post's name for a metric rules out one of the runs', as "R@10" does recall@100."""
-    (base, _, k), (other, _, other_k) = (metric_key(one).partition("@") for one in (said, metric))
-    if k and other_k and k != other_k:
-        return True
-    is_f1_or_accuracy = {base, other} == {"f1", "accuracy"}
-    return is_f1_or_accuracy or (base != other and {base, other} <= _DISTINCT)
-
-
-def _compact(name: str) -> str:
-    joined = "".join(name_parts(name))
-    return joined if joined.isascii() else re.sub("[\u0300-\u036f]", "", normalize("NFD", joined))
-
-
 def _root(name: str) -> str:
-    return re.sub(r"(?<=\w{4})(?:ers?|ing|e|s)$", "", _compact(name))
+    return re.sub(r"(?<=\w{4})(?:ers?|ing|e|s)$", "", compact(name))
 
 
 class Vocabulary:
@@ -120,20 +67,18 @@ class Vocabulary:
             if not self.units[name] and (column > 1).any() and not is_rate(name)
         }
         self._names: dict[str, Mention] = {}
-        self._by_key: dict[str, list[str]] = defaultdict(list)
-        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        self._metric_names = MetricNames(self.metrics, self.measurements, self.qualities, self.binary, self.units)
         self._short_names = {name for run in runs for name in (run.name, *run.rows) if len(name) == 2}
         self._by_parts = {tuple(name_parts(one.name)): one for one in self.main_systems}
         # For each ablation such as `no_rerank`, what it lacks.
         self.ablations = {one: _root(found[1]) for one in self.systems if (found := _LACKING.search(one.name))}
         self._add_systems()
-        self._add_metrics()
         self._add_groups()
 
     def learn(self, name: str, kind: str, meaning: Any) -> None:
         """A table has shown what one of the post's own names means."""
-        if re.search(r"[^\W\d]{3}", name) and _compact(name) not in self._names:
-            self._names[_compact(name)] = Mention(kind, (meaning,))
+        if re.search(r"[^\W\d]{3}", name) and compact(name) not in self._names:
+            self._names[compact(name)] = Mention(kind, (meaning,))
 
     def base_of(self, system: System) -> System | None:
         """What a variant is a variant of: a row's `core`, or `bm25` for `bm25-rerank`."""
@@ -153,17 +98,17 @@ class Vocabulary:
         named = [(run.name, SYSTEM, _systems_of(run)) for run in self.runs]
         named += [(name, ROW, tuple(systems)) for name, systems in variants.items()]
         for name, kind, systems in named:
-            self._names.setdefault(_compact(name), Mention(kind, systems))
+            self._names.setdefault(compact(name), Mention(kind, systems))
         aliases = [set(_partial_names(name)) for name, *_ in named]
         for own, run in zip(aliases, self.runs, strict=False):
             if isinstance(model := run.conditions.get("model"), str) and " " not in model:
-                own |= {_compact(model), _compact(model.rpartition("/")[2])}
+                own |= {compact(model), compact(model.rpartition("/")[2])}
             last = "".join(name_parts(run.name)[-1:])
             own |= {last} if len(last) == 2 and last.isalpha() and last not in _NEGATED else set()
-            own |= {{"ours": "our"}.get(last, last) + whole for whole in _WHOLES if last in (*_GENERIC, "ours")}
+            own |= {{"ours": "our"}.get(last, last) + whole for whole in _WHOLES if last in (*GENERIC, "ours")}
         # A part that ends only one name is that run's, although it starts others: `bm25` beside `study-bm25-rerank`.
         endings = [
-            {one for one in own if _compact(name).endswith(one)} for own, (name, *_) in zip(aliases, named, strict=True)
+            {one for one in own if compact(name).endswith(one)} for own, (name, *_) in zip(aliases, named, strict=True)
         ]
         # "the reranker" for a variant called `rerank`
         forms = [
@@ -186,59 +131,16 @@ class Vocabulary:
             ):
                 first = name_parts(value)[0]
                 is_telling = (
-                    firsts[first] == 1 and first.isalpha() and len(first) > 2 and first not in _GENERIC | _NEGATED
+                    firsts[first] == 1 and first.isalpha() and len(first) > 2 and first not in GENERIC | _NEGATED
                 )
-                names += [value, f"{value}s", *([first] if is_telling and not self._metric(first) else [])]
+                names += [
+                    value,
+                    f"{value}s",
+                    *([first] if is_telling and not self._metric_names.meaning(first) else []),
+                ]
             for name in names:
                 is_whole = name != name_parts(f"{value} x")[0] or len(name_parts(value)) == 1
-                self._names.setdefault(_compact(name), Mention(GROUP, (((label, (value,)),),), is_whole))
-
-    def _add_metrics(self) -> None:
-        for name in self.metrics + self.measurements:
-            bare = re.sub(r",.*|\(\w+=.*", "", name)
-            core = re.sub(r"(?i)^(?:total|num|n|avg|mean|is)[_ ]|[_ ](?:usd|eur|count|score|rate)$", "", bare)
-            bare = bare if core.casefold() in _GENERIC else core
-            for key in dict.fromkeys([metric_key(name), metric_stem(bare), _compact(name)]):
-                self._by_key[key].append(name)
-            self._by_stem["".join(word_stems(bare))].append(name)
-            *first, last = name_parts(bare) or [""]
-            if first and last in _KIN[1] - {"accuracy", "match", "score"}:  # "top-3 accuracy" for `top3_correct`
-                self._by_key["".join([*first, "accuracy"])].append(name)
-            if last.endswith("ated"):  # "hallucinations" for `hallucinated`
-                self._by_stem["".join([*first, last[:-2], "ion"])].append(name)
-
-    def _metric(self, text: str) -> Mention | None:
-        key = metric_key(text)
-        if text in _ALSO_PLAIN_WORDS and text not in self.metrics:
-            return None
-        if found := self._by_key.get(key) or self._by_key.get(_compact(text)):
-            return Mention(METRIC, tuple(found), len(found) == 1)
-        stems = word_stems(text)
-        initials = "".join(stem[0] for stem in stems) if len(stems) > 2 and stems[-1] in ("rate", "rank") else ""
-        bare = "".join(stems[:-1]) if stems[1:] and stems[-1] == "rate" else ""
-        by_stem = self._by_stem.get("".join(stems))
-        if found := by_stem or self._by_key.get(metric_key(initials) or "?") or self._by_stem.get(bare):
-            rivals = [name for name in self.metrics if name not in found and set(stems) <= set(word_stems(name))]
-            return Mention(METRIC, (*found, *rivals), len(found) == 1 and not rivals)
-        base, _, k = key.partition("@")
-        if "@" in key and not re.fullmatch(r"[^\W\d][\w-]*(?:\s?@\s?|\sat\s)?\d+", text):
-            return None
-        if not k and (cuts := [name for name in self.metrics if metric_key(name).startswith(f"{base}@")]):
-            return Mention(METRIC, tuple(cuts), len(cuts) == 1)
-        if k or base in _WELL_KNOWN or text == "MAP":
-            family = {f"{other}@{k}" if k else other for kin in _KIN if base in kin for other in kin}
-            kin = tuple(dict.fromkeys(name for other in sorted(family) for name in self._by_key.get(other, ())))
-            is_renamed = base in _KIN[1] and len(kin) == 1 and kin[0] in self.binary
-            if not kin and not k and base in _KIN[1]:
-                kin = tuple(self.qualities if len(self.qualities) == 1 else self.binary)
-            if not kin and base in _KIN[2]:
-                kin = tuple(name for name in self.metrics if is_time(self.units[name]))
-            return Mention(
-                METRIC,
-                kin,
-                not k and (is_renamed or list(kin) == self.qualities[:2] or base in _KIN[2]) and len(kin) == 1,
-            )
-        return None
+                self._names.setdefault(compact(name), Mention(GROUP, (((label, (value,)),),), is_whole))
 
     def _roundabout(self, text: str) -> Mention | None:
         """As "w/o the reranker" names `no_rerank`, and "RankVicuna" the variant `vicuna`."""
@@ -250,19 +152,19 @@ class Vocabulary:
         return known if known and known.kind == ROW else None
 
     def _meaning(self, text: str) -> Mention | None:
-        known = self._names.get(_compact(text)) or self._roundabout(text)
+        known = self._names.get(compact(text)) or self._roundabout(text)
         is_short = len(text) == 1 or (len(text) == 2 and text.isalpha() and text not in self._short_names)
         if known and known.kind in (SYSTEM, ROW) and is_short and not text.isupper():
             return None
         if known and known.kind == GROUP and len(text) == 2 and text.islower():  # the language Go, and not the verb
             return None
-        if not known and (summary := _SUMMARY.fullmatch(text.casefold())) and metric_key(text) not in self._by_key:
+        if not known and (summary := _SUMMARY.fullmatch(text.casefold())) and not self._metric_names.has(text):
             rank = summary["p"] or summary["th"]
             return Mention(SUMMARY, (f"p{rank}" if rank else "median" if summary["median"] else "mean",))
         # "recall 5 points higher" is no recall@5.
         if known or re.search(r"(?<!\bat)(?<!@)\s\d+$|[,(]", text):
             return known
-        return self._metric(text)
+        return self._metric_names.meaning(text)
 
     def mentions(self, text: str, start: int = 0, end: int | None = None) -> list[Mention]:
         """The names in a stretch of text, the longest reading of each."""
@@ -344,7 +246,7 @@ def _partial_names(name: str) -> Iterator[str]:
     for start in range(min(negation + 1, len(parts))):
         for end in range(start + 1, len(parts) + 1):
             piece = parts[start:end]
-            is_telling = not set(piece) <= _GENERIC | _NEGATED and metric_key(piece[0]) not in _WELL_KNOWN
+            is_telling = not set(piece) <= GENERIC | _NEGATED and metric_key(piece[0]) not in WELL_KNOWN
             cuts_a_version = end < len(parts) and piece[-1].isdigit() and len(parts[end]) == 1 and parts[end].isdigit()
             keeps_negation = negation == len(parts) or end > negation + 1
             if (
