@@ -10,7 +10,14 @@ from claimcheck.claims.model import Claim
 from claimcheck.claims.project import OpenPost, Project
 from claimcheck.claims.results import ERROR, FAIL, OK, Check, Place
 from claimcheck.comparing.figures import STATISTICS, Figures
-from claimcheck.comparing.verdicts import equivalence_interval, fragility, is_equivalent, range_warning, verdict_of
+from claimcheck.comparing.verdicts import (
+    equivalence_interval,
+    fragility,
+    is_equivalent,
+    is_significant,
+    range_warning,
+    verdict_of,
+)
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.posts.quotes import parse_quote
 from claimcheck.printed.grammar import Printed, parse_number
@@ -99,7 +106,7 @@ class Checker:
             return judgement
         why, figures = self._undeciding(claim), self._project.figures(claim)
         excludes_zero = number.value == 0 and (key, number.bound) in (("low", ">"), ("high", "<"))
-        if excludes_zero and figures.paired and figures.is_constant and figures.p >= 1 - claim.reading.level:
+        if excludes_zero and figures.paired and figures.is_constant and not is_significant(figures):
             why = f"all differences are equal, so the sign test decides: p={figures.p:.3g}"
         return (
             evolve(judgement, status=FAIL, factor=None, problem=f"that is a verdict, and {why}") if why else judgement

@@ -93,9 +93,7 @@ def as_meant(sighting: Sighting, key: str, quantity: Quantity, published: Printe
     if sighting.header_unit and key != "p" and _can_be_in(sighting.header_unit, quantity):
         return evolve(number, unit=sighting.header_unit)
     # "$55" is no 55%.
-    if (published and _restates(number, published)) or (
-        published and published.unit in (PERCENT, POINTS) and re.search("[$€£]", number.text)
-    ):
+    if published and (_restates(number, published) or (number.is_money and published.unit in (PERCENT, POINTS))):
         return number
     # "CI 9.1 to 16.9 points". Where the claim has this very number, it knows the unit better.
     reach = number.step / 2 if quantity.kind is Kind.SCORE else 0

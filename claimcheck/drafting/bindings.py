@@ -127,7 +127,7 @@ class Confirmer:
         quantity, printed = self.figures(binding).quantity(read.key), read.number.printed
         if quantity.kind in (Kind.COUNT, Kind.TOTAL) or read.key == "p":
             return evolve(read, unit=None)
-        if printed.unit or read.unit or re.search("[$€£]", printed.text):
+        if printed.unit or read.unit or printed.is_money:
             return read
         others = [
             one.printed for one in binding.reads if one.key not in ("level", "p", "n", "wins", "losses", "ties", "sum")

@@ -217,8 +217,10 @@ def ranked_by_bold(opened: OpenPost, cells: list[BoundCell], confirmer: Confirme
         and len(bold) == sum(one.cell.row in line or one.cell.column in line for one in cells)
         for line in lines
     )
+    if not bold or is_ours:
+        return set()
     said = " ".join(block.text.lower() for block in opened.post.blocks if "bold" in block.text.lower())
-    if not bold or is_ours or re.search(r"bold[^.]{0,60}signific|signific[^.]{0,60}bold", said):
+    if re.search(r"bold[^.]{0,60}signific|signific[^.]{0,60}bold", said):
         return set()
     return {one.cell.block for one in cells if confirmer.figures(one.binding).sample.better}
 

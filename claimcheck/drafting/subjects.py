@@ -30,7 +30,7 @@ class Subjects(Names):
             r"\w*\s*(?:cheaper|costlier|pricier|(?:more|less|as) (?:expensive|cheap|costly))",
             text[statement.end - (0 if statement.roles else 8) :][:30],
         )
-        return bool(said) or any(re.search("[$€£]", number.printed.text) for _, number in statement.roles)
+        return bool(said) or any(number.printed.is_money for _, number in statement.roles)
 
     def _fits(self, statement: Statement, metric: str) -> bool:
         """Whether the statement's units can be this metric's."""

@@ -29,7 +29,7 @@ def read(source: Source) -> Table:
     )
     whole = list(dict.fromkeys([*submitted, *report.get("incomplete_ids", ())]))
     counted_by = "total_instances" if every else "submitted_instances"
-    if report.keys().isdisjoint({"submitted_ids", *_SUBMITTED} - {"resolved_ids"}) or (
+    if report.keys().isdisjoint(set(_SUBMITTED) - {"resolved_ids"}) or (
         every and report.get(counted_by, 0) > len(whole)
     ):
         raise ClaimcheckError(

@@ -49,6 +49,10 @@ class Printed:
     def is_whole(self) -> bool:
         return self.step == 1 and not self.exponent
 
+    @property
+    def is_money(self) -> bool:
+        return bool(re.search("[$€£]", self.text))
+
 
 # Each arrow with its opposite.
 ARROWS = {"↑": "↓", "▲": "▼", "↓": "↑", "▼": "▲"}

@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
 
@@ -142,10 +142,9 @@ class _Lines:
                 f"{name}: holds no results; it should have lines of 'query Q0 document rank score tag'"
             )
         self._header = line if all(re.fullmatch(rb"[A-Za-z_-]+", one) or one == b"Q0" for one in fields) else 0
-        sample = [
-            own for at, own in _fields(next(self._chunks())[1], 1) if at != self._header and len(own) == len(fields)
-        ]
-        sample = [own for own in sample[:100] if own[0] == sample[0][0]]
+        lines = _fields(next(self._chunks())[1], 1)
+        sample = list(islice((own for at, own in lines if at != self._header and len(own) == len(fields)), 100))
+        sample = [own for own in sample if own[0] == sample[0][0]]
         thirds = _floats([own[2] for own in sample]) if len(fields) in (3, 4) else None
         # ColBERT writes `query document rank score`. In judgments the second field is always the same.
         is_ranked = thirds is not None and len({own[1] for own in sample}) > 1 and (np.diff(thirds) == 1).all()
