@@ -132,3 +132,11 @@ def test_a_rank_gives_mrr_and_hits_and_a_miss_scores_0(cli):
     assert scores_of("s", "mrr") == by_hash({"a": 1, "b": 0.25, "c": 0, "d": 0, "e": 0, "f": 0.05})
     saved = claimcheck.import_results("f.csv", "t", rank="pos", metrics=["hit@20"]).runs[0].metrics
     assert [(one.metric, one.mean) for one in saved] == [("hit@20", 0.5)]
+
+
+def test_force_names_the_figures_that_it_keeps(cli):
+    write("t.csv", "model,seed,fit_s\nowl,0,1.5\nowl,1,2.5\nlark,0,3.5\nlark,1,4.5\n")
+    assert cli("import", "t.csv", "--name", "d", "--split", "model").code == 0
+    write("t.csv", "model,seed,fit_s\nowl,1,2.6\nowl,2,2.7\nlark,1,3.6\nlark,2,4.6\n")
+    done = cli("import", "t.csv", "--name", "d", "--split", "model", "--force")
+    assert "'d-owl' keeps 1 figure from before, which these files do not give: seed=0.fit_s" in done.err

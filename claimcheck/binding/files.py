@@ -19,7 +19,7 @@ from claimcheck.importers.table import Table, id_column
 from claimcheck.runs.model import Run
 from claimcheck.runs.parsing import parse_run
 
-_RESULTS = re.compile(r"(?i)\.(?:csv|tsv|jsonl?|ndjson|eval|trec|run|res|qrels?|txt|out)(?:\.gz)?$|^qrels")
+_RESULTS = re.compile(r"(?i)\.(?:csv|tsv|parquet|jsonl?|ndjson|eval|trec|run|res|qrels?|txt|out)(?:\.gz)?$|^qrels")
 # These suffixes hold results only in the layouts of trec_eval, rankings and judgments.
 _MOSTLY_OTHER = re.compile(r"(?i)\.(?:txt|out|res|run)(?:\.gz)?$")
 _FOREIGN_FOLDERS = {"node_modules", "vendor", "vendored", "third_party", "site-packages", "venv", "__pycache__"}

@@ -19,7 +19,7 @@ _MOST_JUDGMENTS = 5
 
 def is_ranking(source: Source, judgments: Sequence[str]) -> bool:
     """Whether a file that does not say so in its lines looks like a ranking: MS MARCO's, or BEIR's."""
-    if not judgments or source.data.startswith(b"PK"):
+    if not judgments or source.is_parquet or source.data.startswith(b"PK"):
         return False
     if not source.is_json:
         return bool(re.match(r"(\S+)\t\S+\t1\r?\n\1\t\S+\t2\r?\n", source.text))

@@ -76,7 +76,8 @@ def _plain_summaries(paths: Iterable[PathLike], options: ReadOptions) -> list[So
     try:
         sources = [source_of(path, options) for path in expand_wildcards(paths)]
         are_tables = all(
-            format_of(one, options) in ("json", "csv") or {"results", "n-shot"} <= one.top_keys for one in sources
+            format_of(one, options) in ("json", "csv", "parquet") or {"results", "n-shot"} <= one.top_keys
+            for one in sources
         )
         return sources if are_tables and all(is_summary(tables_of(one)) for one in sources) else []
     except ClaimcheckError:

@@ -107,6 +107,7 @@ def _table(text: str, delimiter: str, name: str) -> Table:
     used = [(title, cells) for title, cells in columns if title.strip() or "".join(cells).strip()]
     names, lines = _names([title for title, _ in used], name, header_line), [line for line, _ in kept]
     table = Table(name, dict(zip(names, map(itemgetter(1), used), strict=True)), lambda at: f"{name}:{lines[at]}")
+    table.lines = lines
     if skipped := len(records) - 1 - len(kept):
         table.notes.append(f"{name}: passed over {count(skipped, 'line')} of titles, remarks or repeated headers")
     return table
@@ -116,6 +117,10 @@ def _header_at(rows: list[Cells], fullest: int) -> int:
     """The first line with an id column, or else the first that is about as full as any. Titles may come before it."""
     plausible = [at for at, row in enumerate(rows) if _filled(row) >= min(2, fullest)]
     with_id = (at for at in plausible if id_column(rows[at]) and 2 * _filled(rows[at]) >= fullest)
+    # A line of scores may name "id" too, which is Indonesian.
+    with_id = (
+        at for at in with_id if not at or not any(re.fullmatch(r"\s*-?\d+[.,]\d+%?\s*", one) for one in rows[at])
+    )
     return next(chain(with_id, (at for at in plausible if _filled(rows[at]) >= fullest - 1)), 0)
 
 

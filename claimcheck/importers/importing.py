@@ -19,7 +19,7 @@ from claimcheck.core.metrics import usual_direction
 from claimcheck.core.results import Record, Result, read_only
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.importers.assembling import assemble, disagreements
-from claimcheck.importers.formats import FORMATS
+from claimcheck.importers.formats import FORMATS, Stored, companions_of, without_companions
 from claimcheck.importers.roles import Choices
 from claimcheck.importers.slicing import Slice, check_all_found, slice_table, with_unlisted
 from claimcheck.importers.summaries import looks_like_systems
@@ -103,16 +103,7 @@ def read_tables(data: Any, options: ReadOptions, progress: Progress | None = Non
         from claimcheck.importers.frames import read_frame
 
         return [("records", read_frame(items))]
-    items = expand_wildcards(items)
-    # `import folder/*` also catches lm-evaluation-harness's results file, which is read with the samples.
-    times = {
-        found[1] for item in items if (found := re.fullmatch(r"samples_.+(_[^_]+)\.jsonl(\.gz)?", Path(item).name))
-    }
-    paths = [
-        item
-        for item in items
-        if not (found := re.fullmatch(r"(?!samples_).+(_\d{4}-[^_]+)\.json", Path(item).name)) or found[1] not in times
-    ]
+    paths = without_companions([os.fspath(one) for one in expand_wildcards(items)])
     tables = []
     for done, path in enumerate(paths):
 
@@ -144,18 +135,21 @@ def _read_file(path: PathLike, options: ReadOptions, progress: Progress) -> tupl
 
 
 def source_of(path: PathLike, options: ReadOptions, unpacked: int | None = None) -> Source:
-    name, stored = input_name(path), read_input(path)
-    data = unpack(stored, name)
+    pattern = companions_of(Path(path).name)
+    beside = (one for one in Path(path).parent.glob(pattern) if one.is_file()) if pattern else ()
+    stored = Stored(input_name(path), read_input(path), {one.name: read_input(one) for one in beside})
+    return source_from(stored, options, unpacked)
+
+
+def source_from(stored: Stored, options: ReadOptions, unpacked: int | None = None) -> Source:
+    name, data = stored.name, unpack(stored.data, stored.name)
     if unpacked and len(data) > unpacked:
         raise limits.too_large(f"{name}, unpacked", unpacked, "name the file to have it read")
     is_office = data.startswith(b"PK\x03\x04") and re.search(rb"xl/|\[Content_Types\]|opendocument|Index/", data[:4000])
     if is_office or data.startswith(b"\xd0\xcf\x11\xe0"):
         raise ClaimcheckError(f"{name}: this is a spreadsheet file; save it as CSV, and import that")
-    if data.startswith(b"PAR1"):
-        raise ClaimcheckError(f"{name}: this is a Parquet file; save it as CSV, or give a DataFrame to import_results")
-    on_disk = None if os.fspath(path) == "-" else Path(path)
-    denominator = options.get("denominator") or "submitted"
-    return Source(name, data, on_disk, options.get("path"), denominator, sha256=hashlib.sha256(stored).hexdigest())
+    denominator, sha256 = options.get("denominator") or "submitted", hashlib.sha256(stored.data).hexdigest()
+    return Source(name, data, stored.beside, options.get("path"), denominator, sha256=sha256)
 
 
 @contextmanager
@@ -196,7 +190,11 @@ def to_batches(
             progress(60 + 20 * done // len(tables), 100)
         sliced = slice_table(table, choices)
         slices += sliced.slices
-        if format_name in ("csv", "json") and not choices.split and looks_like_systems(table, sliced.id_columns):
+        if (
+            format_name in ("csv", "json", "parquet")
+            and not choices.split
+            and looks_like_systems(table, sliced.id_columns)
+        ):
             table.notes.append(
                 f"{table.file}: its lines were read as queries, but look like systems or metrics; "
                 "--from summary saves them as recorded figures"

@@ -10,7 +10,7 @@ from typing import Any
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.reconciling import agrees, count_unlisted, is_score, no_mean, plain_mean, refuse
 from claimcheck.importers.table import Source, Stated, Table, flatten, known_conditions, public_name, table_of
-from claimcheck.io.reading import read_text
+from claimcheck.io.reading import decode
 from claimcheck.io.strictjson import parse_json
 from claimcheck.runs.model import MetricInfo
 
@@ -25,14 +25,14 @@ def recognises(source: Source) -> bool:
     return is_sample or {"results", "configs"} <= source.top_keys
 
 
-def _results_beside(source: Source, time: str | None) -> tuple[str, dict[str, Any]]:
+def _results_beside(source: Source) -> tuple[str, dict[str, Any]]:
     """`results_TIME.json`, or with `--output_path NAME.json`, `NAME_TIME.json`."""
-    paths = source.path.parent.glob(f"*_{time}.json") if source.path and time else ()
-    for path in sorted(paths, key=lambda one: (not one.name.startswith("results_"), one.name)):
-        if path.is_file() and not path.name.startswith("samples_"):
-            document = parse_json(read_text(path), str(path), allow_nan=True)
-            if isinstance(document, dict) and "results" in document:
-                return path.name, document
+    others = (name for name in source.beside if not name.startswith("samples_"))
+    for name in sorted(others, key=lambda one: (not one.startswith("results_"), one)):
+        shown = re.sub(r"[^/\\]*$", "", source.name) + name
+        document = parse_json(decode(source.beside[name], shown), shown, allow_nan=True)
+        if isinstance(document, dict) and "results" in document:
+            return name, document
     return "", {}
 
 
@@ -57,7 +57,7 @@ def read(source: Source) -> Table:
     file = re.sub(r"(?s).*[/\\]", "", source.name)
     named = re.fullmatch(r"samples_(.+?)(?:_(\d{4}-\d\d-\d\dT[\d:.-]*\d))?\.jsonl?(?:\.gz)?", file)
     task, time = named.groups() if named else ("task", None)
-    results_file, results = _results_beside(source, time)
+    results_file, results = _results_beside(source)
     figures = results.get("results", {}).get(task, {})
     aggregations = _aggregations(results.get("configs", {}).get(task, {}))
     records: dict[Any, dict[str, Any]] = {}

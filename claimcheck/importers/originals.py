@@ -56,6 +56,6 @@ def _candidates(source: Source) -> Iterator[Sequence[str]]:
         for size in (2, 3):
             for parts in permutations(keys[:_JOINED_COLUMNS], size):
                 yield list(map("/".join, zip(*parts, strict=True)))
-    if not source.data.startswith(b"PK"):
+    if not source.data.startswith(b"PK") and not source.is_parquet:
         yield re.findall(r"(?m)^\S+", source.text)
         yield re.findall(r"""[^\s,"'{}\[\]]+""", source.text)

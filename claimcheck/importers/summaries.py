@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 
 from claimcheck.core.metrics import find_metric, unit_in_name, usual_direction
 from claimcheck.errors import ClaimcheckError, count, listing, suggest
-from claimcheck.importers import delimited
+from claimcheck.importers import delimited, parquet
 from claimcheck.importers.assembling import run_name
 from claimcheck.importers.cells import CellReader, Scores, texts
 from claimcheck.importers.roles import Choices, is_bookkeeping, long_columns, names_systems
@@ -50,7 +50,7 @@ class Figure:
 
 def tables_of(source: Source) -> list[Table]:
     if not source.is_json:
-        return [delimited.read(source)]
+        return [(parquet if source.is_parquet else delimited).read(source)]
     if {"format", "queries", "rows"} <= source.top_keys or {"format", "measurements"} <= source.top_keys:
         raise ClaimcheckError(f"{source.name}: this is a run already; copy it into the runs folder")
     return tables_in(source.document, source.name)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from attrs import define, field, frozen
@@ -26,7 +25,8 @@ class Source:
 
     name: str
     data: bytes
-    path: Path | None = None
+    # The files beside it that belong to it, by name.
+    beside: Mapping[str, bytes] = field(factory=dict)
     record_path: str | None = None
     denominator: str = "submitted"
     progress: Progress = lambda done, total: None
@@ -36,9 +36,13 @@ class Source:
     def text(self) -> str:
         return decode(self.data, self.name)
 
+    @property
+    def is_parquet(self) -> bool:
+        return self.data.startswith(b"PAR1")
+
     @cached_property
     def is_json(self) -> bool:
-        if self.data.startswith(b"PK\x03\x04"):
+        if self.is_parquet or self.data.startswith(b"PK\x03\x04"):
             return False
         # JSON that starts with a comment or a code fence should get JSON's message, and not that of a table.
         is_wrapped = ".json" in self.name.lower() and re.match(r"\s*(//|/\*|#|```)", self.text)
@@ -111,6 +115,8 @@ class Table:
     zero_if_unlisted: list[str] = field(factory=list)
     # Metrics that are one score for all trials of a query.
     reduced: list[str] = field(factory=list)
+    # In a CSV file, the line on which each record starts.
+    lines: list[int] = field(factory=list)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -131,6 +137,7 @@ class Table:
         place = self.place
         self.columns = {name: [cells[at] for at in indexes] for name, cells in self.columns.items()}
         self.place = lambda at: place(indexes[at])
+        self.lines = self.lines and [self.lines[at] for at in indexes]
 
 
 def plain_name(name: str) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from claimcheck.core.estimates import Floats
 from claimcheck.core.metrics import metric_key
-from claimcheck.errors import ClaimcheckError, count_queries
+from claimcheck.errors import ClaimcheckError, count, count_queries, listing
 from claimcheck.runs.integrity import stale_figures
 from claimcheck.runs.model import Measurement, MetricInfo, Rounded, Row, Run, spread, unite
 
@@ -21,7 +21,7 @@ def merge(old: Run, new: Run, force: bool) -> tuple[Run, list[str]]:
     """The combined run, and notes for the user."""
     new = _respelled(new, old)
     if not len(old.queries) or not len(new.queries):
-        return _with_figures(old, new, force), []
+        return _with_figures(old, new, force), _kept_figures(old, new) if force else []
     if force and not old.measurements and all(_replaces(new, old, row) for row in old.rows) and old.ids != new.ids:
         return new, []
     if old.ids != new.ids:
@@ -67,6 +67,16 @@ def _with_figures(old: Run, new: Run, force: bool) -> Run:
         metrics=_merge_metrics(old, new, force),
         measurements=_merge_measurements(old, new, force),
     )
+
+
+def _kept_figures(old: Run, new: Run) -> list[str]:
+    """They may be another file's, which must not be lost, or those of a line that this file no longer has."""
+    kept = [name for name in old.measurements if name not in new.measurements] if new.measurements else []
+    note = (
+        f"'{old.name}' keeps {count(len(kept), 'figure')} from before, which these files do not give: {listing(kept)}; "
+        f"if they are out of date, delete {old.file} and import again, or import with --track"
+    )
+    return [note] if kept else []
 
 
 def _merge_measurements(old: Run, new: Run, force: bool) -> dict[str, Measurement]:
