@@ -110,3 +110,19 @@ def runs_to_resample(queries=7000):
     random = np.random.default_rng(4)
     for name in "ab":
         claimcheck.record(name, {query: {"mrr": score} for query, score in enumerate(random.random(queries).tolist())})
+
+
+def table_to_query(folder, size):
+    """A post with ten models on ten tasks, its claim, and the CSV that it follows from."""
+    rng, cells = np.random.default_rng(0), np.arange(size) % 100
+    scores, times = rng.random(size).round(4), rng.integers(10, 5000, size)
+    lines = (f"q{at},m{at % 10},t{at // 10 % 10},{scores[at]},{times[at]}\n" for at in range(size))
+    means = (np.bincount(cells, scores) / np.bincount(cells)).reshape(10, 10)
+    tasks = [f"t{at}" for at in range(10)]
+    rows = "".join(f"| m{at} | {' | '.join(f'{one:.3f}' for one in means[:, at])} |\n" for at in range(10))
+    claim = {"table": {"columns": tasks}, "query": "select avg(score) from items where model = $row and task = $column"}
+    claims = {"format": 1, "strict": True, "posts": ["post.md"], "data": {"items": "items.csv"}, "claims": [claim]}
+    Path(folder).mkdir()
+    Path(folder, "items.csv").write_text("id,model,task,score,ms\n" + "".join(lines))
+    Path(folder, "post.md").write_text(f"| model | {' | '.join(tasks)} |\n{'|---' * 11}|\n{rows}")
+    Path(folder, "claims.json").write_text(json.dumps(claims))

@@ -31,6 +31,9 @@ PYTREC_EVAL = """import pytrec_eval as p
 judge = p.RelevanceEvaluator(p.parse_qrel(open("judgments.txt")), {"recall.1,5,10", "P.5", "recip_rank", "ndcg_cut.10"})
 judge.evaluate(p.parse_run(open("ranking.txt")))
 """
+PANDAS = """import pandas
+print(pandas.read_csv("large/items.csv").groupby(["model", "task"]).score.mean().unstack().round(3))
+"""
 SCIPY = {
     "bootstrap": "stats.bootstrap((b - a,), np.mean, n_resamples=10_000, method='percentile')",
     "permutation": "stats.permutation_test((b - a,), np.mean, permutation_type='samples', n_resamples=10_000)",
@@ -124,6 +127,13 @@ def claims():
     yield row("`verify`, a 1 MB post with 5,000 claims", long, "a tenth of that", short, 12)
 
 
+def queries():
+    prepare("table_to_query('large', 1_000_000); inputs.table_to_query('small', 100_000)")
+    large, small, peer = race(3, ours("verify large"), ours("verify small"), python(PANDAS))
+    yield row("`verify`, 100 queried cells on a CSV of 1,000,000 rows", large, "pandas", peer, 8, 1024)
+    yield row("", large, "a tenth of that", small, 12)
+
+
 def score():
     prepare("ranking()")
     own, peer = race(2, ours("score judgments.txt ranking.txt --name r --runs new"), python(PYTREC_EVAL))
@@ -157,7 +167,7 @@ def resampling():
         yield row(f"`diff --method {method}`, 7,000 queries", own, "SciPy", peer, 1, 150)
 
 
-WORK = {work.__name__: work for work in (start, million, claims, score, draft, audit, resampling)}
+WORK = {work.__name__: work for work in (start, million, claims, queries, score, draft, audit, resampling)}
 
 if __name__ == "__main__":
     # pip compiled the peers when it installed them. An editable install is compiled only if Python may write beside it.

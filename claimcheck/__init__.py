@@ -22,6 +22,7 @@ __all__ = [
     "import_results",
     "pin",
     "power",
+    "query",
     "record",
     "report",
     "sample_fixture",
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from claimcheck.commands.import_results import import_results
     from claimcheck.commands.pin import pin
     from claimcheck.commands.power import power
+    from claimcheck.commands.query import query
     from claimcheck.commands.record import record
     from claimcheck.commands.report import report
     from claimcheck.commands.sample_fixture import sample_fixture

@@ -18,6 +18,10 @@ class ClaimcheckError(Exception):
         self.problems = problems
 
 
+class Absent(ClaimcheckError):
+    """A file is not there."""
+
+
 def shorten(text: str, width: int = 60) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 

@@ -10,7 +10,7 @@ from helpers import ROOT, read
 import claimcheck
 
 # Each may import only from those after it.
-LAYERS = "cli render commands checkup binding leaderboard claims "
+LAYERS = "cli render commands checkup binding leaderboard claims data "
 LAYERS += "retrieval importers posts runs io core limits errors"
 
 

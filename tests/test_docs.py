@@ -19,7 +19,7 @@ from claimcheck.claims.project import ProjectOptions
 from claimcheck.cli.arguments import parse
 from claimcheck.core.figures import KEYS, STATISTICS
 from claimcheck.importers.formats import FORMATS
-from claimcheck.importers.importing import ReadOptions
+from claimcheck.importers.importing import ImportOptions, ReadOptions
 from claimcheck.retrieval.measures import MEASURES
 from claimcheck.runs.parsing import parse_run
 from claimcheck.runs.saving import SaveOptions
@@ -145,3 +145,21 @@ def test_the_limits_are_those_of_the_code():
 def test_the_schema_has_every_statistic():
     definitions = read_json(ROOT / "schemas/claims.schema.json")["$defs"]
     assert list(definitions["numbers"]["properties"]) == definitions["statistic"]["enum"] == list(KEYS)
+
+
+def test_the_queries_page(cli):
+    for name, language in (("results/items.csv", "csv"), ("README.md", "markdown"), ("claims.json", "json")):
+        write(name, blocks("docs/queries.md", language)[0])
+    assert (follow(cli, "docs/queries.md"), claimcheck.verify().counts.queried) == ([0, 0, 0], 7)
+
+
+def test_the_schema_describes_each_field_and_has_each_keyword_of_import():
+    def fields(node):
+        for member in node.values() if isinstance(node, dict) else ():
+            yield from fields(member)
+        yield from node.get("properties", {}).items() if isinstance(node, dict) and "description" in node else ()
+
+    schema = read_json(ROOT / "schemas/claims.schema.json")
+    assert [name for name, one in fields(schema) if not one.keys() & {"description", "$ref"}] == []
+    keywords = ImportOptions.__annotations__.keys() - {"runs", "force", "key_file"}
+    assert schema["$defs"]["import"]["properties"].keys() == keywords

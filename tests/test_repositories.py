@@ -1,5 +1,6 @@
 """`audit` and `verify` from one link. Every server is on the loopback interface, and is started by its test."""
 
+import json
 import shutil
 import stat
 import tempfile
@@ -15,7 +16,7 @@ from markdown_it import MarkdownIt
 
 import claimcheck
 from claimcheck import limits
-from claimcheck.io import repositories
+from claimcheck.io import repositories, web
 
 # The means are 0.4125 and 0.6375.
 SCORES = {"sparse": [0.1, 0.35, 0.5, 0.7], "fused": [0.4, 0.55, 0.7, 0.9]}
@@ -240,3 +241,27 @@ def test_verify_finds_the_claims_beside_an_audit_page(cli, site, claimed):
     assert "this is a post; give the address" in cli("verify", f"{site}/blog/saved.html").err
     Path("site/blog/claims.json").unlink()
     assert "blog/claims.json: not found" in cli("verify", f"{site}/blog/audit.html").err
+
+
+def test_a_glob_works_in_a_link_to_github_and_at_no_other_address(monkeypatch, site, study):
+    claim = {"quote": "fused is {value}", "query": "select avg(recall) from t where _file like '%fused%'"}
+    write("study/blog/post.md", "Recall of fused is 0.6375")
+    write(
+        "study/blog/claims.json",
+        json.dumps({"format": 1, "posts": ["post.md"], "data": {"t": "out/*.csv"}, "claims": [claim]}),
+    )
+    shutil.copytree("study/out", "study/blog/out")
+    shutil.copytree("study", "site/raw/owner/study/main")
+    pack("site/owner/study/archive/main")
+    (check,) = claimcheck.verify(f"{site}/raw/owner/study/main/blog").checks
+    assert (check.status, "out/*.csv: a folder on the web cannot be listed" in check.detail) == ("error", True)
+    fetch = web.fetch
+
+    def from_the_stand_in(url, _, *rest):
+        url = url.replace("https://raw.githubusercontent.com", f"{site}/raw")
+        assert url.startswith(site)
+        return fetch(url, web.origin_of(site), *rest)
+
+    monkeypatch.setattr(web, "fetch", from_the_stand_in)
+    (check,) = claimcheck.verify("https://github.com/owner/study/tree/main/blog").checks
+    assert (check.status, check.files) == ("ok", ("out/fused.csv", "out/sparse.csv"))

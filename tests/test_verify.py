@@ -319,7 +319,7 @@ def test_the_json_contract_and_that_nothing_is_written(pair, cli):
         "notCovered": 1,
         "unlisted": 0,
         "unread": 0,
-    } | dict.fromkeys(("recomputed", "recorded", "consistent"), 0)
+    } | dict.fromkeys(("recomputed", "queried", "recorded", "consistent"), 0)
     expected = {
         "claim": "c0",
         "statistic": "diff",

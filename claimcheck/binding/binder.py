@@ -24,12 +24,13 @@ from claimcheck.binding.statements import Reader, Statement, bold_cells
 from claimcheck.binding.tables import solve
 from claimcheck.binding.words import words_of
 from claimcheck.claims.model import ClaimsFile
-from claimcheck.claims.project import OpenPost, Project
+from claimcheck.claims.project import Project
 from claimcheck.claims.results import CONSISTENT
 from claimcheck.core.check import FAIL, OK
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.implied import CUTS
 from claimcheck.posts.model import Number, Post
+from claimcheck.posts.opened import OpenPost
 
 # A table of more cells is not solved again for the sake of a few.
 _LARGE = 60
@@ -94,7 +95,7 @@ def bind(opened: OpenPost, library: Library, progress: Callable[[int, int], None
 def bind_to_runs(project: Project, name: str) -> Bound:
     """One of a project's posts against its runs."""
     catalog = project.catalog
-    if not (runs := catalog.readable()):
+    if not (runs := catalog.readable()) and not project.claims.data:
         for run in catalog.names():
             catalog.run(run)
         raise ClaimcheckError(f"no runs in {catalog.place}; make one with 'claimcheck import', or use --runs")

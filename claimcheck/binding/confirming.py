@@ -21,11 +21,12 @@ from claimcheck.binding.slots import Slot
 from claimcheck.binding.wording import each
 from claimcheck.binding.words import words_of
 from claimcheck.claims.checking import Finding
-from claimcheck.claims.project import OpenPost, Project
+from claimcheck.claims.project import Project
 from claimcheck.claims.results import Cause
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.estimates import Floats
 from claimcheck.posts.model import Number
+from claimcheck.posts.opened import OpenPost
 
 _OTHER_READINGS = (Cause.SWAPPED, Cause.OTHER_STATISTIC, Cause.OTHER_READING, Cause.OTHER_SCORES)
 _COMPARING = ("rise", "fall", "good", "bad", "change", "absolute", "relative", "baseline", "ahead", "behind")
@@ -44,6 +45,8 @@ class Confirmer:
     def doubt(self, finding: Finding) -> str | None:
         """Why the claim of a FAIL may be what is wrong, and not the number."""
         assert finding.claim
+        if finding.claim.query:
+            return "its query may be what is wrong"
         if not finding.sightings or not finding.quantity:
             return "no post was read that says what it is about"
         for sighting, judgement in finding.sightings:

@@ -66,7 +66,7 @@ class Drafter:
         matches = (
             match
             for claim, own in self._existing.located.items()
-            if claim.verdict or one.keys & claim.published.keys()
+            if claim.verdict or claim.is_statement or one.keys.intersection(claim.keys)
             for *_, match in own.matches
         )
         start, end = (0, len(one.block.text)) if one.cell else one.sentence

@@ -14,13 +14,13 @@ from claimcheck.binding.wording import each, says
 from claimcheck.binding.words import FILLER, telling_words
 from claimcheck.claims.assertions import Assertion, Entry
 from claimcheck.claims.model import Claim
-from claimcheck.claims.project import OpenPost
 from claimcheck.claims.quoting import prose_entry, template
 from claimcheck.claims.verification import Examination
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.grammar import Printed, parse_number
 from claimcheck.errors import ClaimcheckError
 from claimcheck.posts.model import Block, Number
+from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.quotes import parse_quote
 
 _SLOT = re.compile(r"\{\w*\}")
@@ -82,11 +82,14 @@ class Follower:
         self.read = {number: one for part in parts for one in part.assertions for number in one.numbers}
         self._computed = {(one.claim, one.check.statistic): one.check.computed for one in existing.findings}
         self._printed: dict[tuple[Claim, str], Printed] = {}
-        self.lost = [
+        lost = [
             claim
             for claim, own in existing.located.items()
             if any(one.post == opened.post.name or len(claim.post) == 1 for one in own.absences)
         ]
+        # Only `published` says which numbers a claim had, and only runs what its words mean.
+        self.unguessed = [one for one in lost if one.query or (one.keys and not one.published)]
+        self.lost = [one for one in lost if one not in self.unguessed]
         for claim, key in ((one, key) for one in self.lost for key in one.published):
             with suppress(ClaimcheckError):
                 self._printed[claim, key] = parse_number(claim.published[key].text, existing.project.claims.decimal)

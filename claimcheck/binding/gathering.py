@@ -12,12 +12,13 @@ from claimcheck.binding.binder import text_of
 from claimcheck.binding.files import Found, Shelf, find_files, read_files
 from claimcheck.binding.publications import find_posts
 from claimcheck.claims.model import ClaimsFile
-from claimcheck.claims.project import OpenPost, Project, with_its_decimal
+from claimcheck.claims.project import Project, with_its_decimal
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.importing import ReadOptions, Understood, expand_wildcards
 from claimcheck.importers.table import Progress, Table
 from claimcheck.io.folders import CLAIMS_FILE, DiskFolder
 from claimcheck.io.repositories import Repository, is_repository, open_repository, without_secrets
+from claimcheck.posts.opened import OpenPost
 from claimcheck.runs.catalog import Catalog
 from claimcheck.runs.model import Run
 

@@ -11,10 +11,10 @@ from claimcheck.binding.grids import Board
 from claimcheck.binding.sentences import is_level
 from claimcheck.binding.wording import says
 from claimcheck.claims.assertions import Assertion, Entry
-from claimcheck.claims.project import OpenPost
 from claimcheck.claims.quoting import prose_entry
 from claimcheck.claims.tabling import table_entries
 from claimcheck.posts.model import BOLD, Block
+from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.tables import Cell, Grid, Line
 
 _RANK = re.compile(r"(?i)rank|place|position|#")

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from claimcheck.binding.files import Found, Shelf, walk
-from claimcheck.claims.project import OpenPost
 from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.io.folders import is_audit_page
+from claimcheck.posts.opened import OpenPost
 
 MOST_POSTS, _MOST_OPENED = 20, 200
 _POSTS = re.compile(r"(?i)\.(?:md|markdown|mdx|qmd|rmd|rst|tex|html?)$|^readme(?:\.txt)?$")

@@ -106,7 +106,7 @@ def relabelled(follower: Follower, entry: Entry, claims: Sequence[Claim]) -> tup
         for first, own in entry["published"].items()
         if first in names[outer]
     }
-    table = TableClaim(tuple(names[ROWS].values()), tuple(names[COLUMNS].values()), False)
+    table = TableClaim(tuple(names[ROWS].values()), tuple(names[COLUMNS].values()))
     old = entry.get("section"), entry["table"].get("caption")
     titles = [title for part in follower.parts if part.grid is grid for one in part.assertions for title in one.titles]
     if old[0] and outlasts_a_run(follower.opened, old[0]):

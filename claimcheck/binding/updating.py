@@ -15,6 +15,7 @@ from claimcheck.claims.accounting import take_account
 from claimcheck.claims.assertions import Entry
 from claimcheck.claims.editing import Editable
 from claimcheck.claims.model import Claim, ClaimsFile, NotCovered
+from claimcheck.claims.rewording import is_gone, reworded
 from claimcheck.claims.tabling import uncovered_place
 from claimcheck.errors import listing, shorten
 from claimcheck.posts.model import Number
@@ -50,18 +51,39 @@ Step = Iterator[tuple[int, list[Entry], list[Change]]]
 def _in_one_post(entries: Sequence[Entry], index: int, new: list[Entry], name: str) -> list[Entry]:
     """An entry that serves several posts stays as it is for the others."""
     old, ids = entries[index], {one.get("id") for one in entries if isinstance(one, dict)}
-    others = [one for one in old["post"] if one.removeprefix("./") != name] if isinstance(old["post"], list) else []
+    others = [one for one in old["post"] if one.removeprefix("./") != name] if isinstance(old.get("post"), list) else []
     if not others:
         return new
     free = ({"id": own} for at in count(2) if (own := f"{old['id']}-{at}") not in ids) if "id" in old else iter(())
     return [old | {"post": others}, *(one | {"post": name} | next(free, {}) for one in new)]
 
 
-def _tables(claims: Sequence[Claim]) -> dict[int, list[Claim]]:
+def _tables(claims: Sequence[Claim], entries: Sequence[Entry]) -> dict[int, list[Claim]]:
+    """The cells of each table that is written out as `draft` writes one."""
     tables = defaultdict(list)
     for claim in (one for one in claims if one.cell):
         tables[claim.index].append(claim)
-    return tables
+
+    def is_written_out(entry: Entry, cells: list[Claim]) -> bool:
+        lines = [entry["table"].get("rows"), entry["table"]["columns"]]
+        has_fields = all(isinstance(own, dict) and all(isinstance(one, dict) for one in own.values()) for own in lines)
+        return "published" in entry and has_fields and not any(one.query for one in cells)
+
+    return {index: cells for index, cells in tables.items() if is_written_out(entries[index], cells)}
+
+
+def _unguessed(follower: Follower, entries: Sequence[Entry]) -> Step:
+    for claim in {one.index: one for one in follower.unguessed}.values():
+        entry, arguments = entries[claim.index], (claim, follower.opened, follower.existing)
+        if claim.cell:
+            yield claim.index, [entry], [Change(KEPT, claim.id, "its table has changed; correct the claim's labels")]
+        elif place := reworded(*arguments):
+            yield claim.index, [entry | place], [Change(FOLLOWED, claim.id, f'now "{place["quote"]}"')]
+        elif is_gone(*arguments):
+            yield claim.index, [], [Change(DROPPED, claim.id, f'"{shorten(claim.quote or "", 100)}" is gone')]
+        else:
+            detail = f'"{shorten(claim.quote or "", 100)}" may now say something else; give the claim its new quote'
+            yield claim.index, [entry], [Change(KEPT, claim.id, detail)]
 
 
 def _moved(follower: Follower, entries: Sequence[Entry]) -> Step:
@@ -84,8 +106,9 @@ def _moved(follower: Follower, entries: Sequence[Entry]) -> Step:
                 [],
                 [Change(DROPPED, claim.id, f"{text} {'now says something else' if one else 'is gone'}")],
             )
+    yield from _unguessed(follower, entries)
     absent = [claim for claim in follower.lost if all(post != name for post, *_ in located[claim].cells)]
-    for index, claims in _tables(absent).items():
+    for index, claims in _tables(absent, entries).items():
         table, details = relabelled(follower, entries[index], claims)
         changes = [Change(FOLLOWED, claims[0].id, "; ".join(details))]
         yield (index, [table], changes) if table else (index, [], [Change(DROPPED, claims[0].id, "its table is gone")])
@@ -93,7 +116,7 @@ def _moved(follower: Follower, entries: Sequence[Entry]) -> Step:
 
 def _resized(follower: Follower, entries: Sequence[Entry]) -> Step:
     taken: set[Number] = set()
-    for index, claims in _tables(list(follower.existing.located)).items():
+    for index, claims in _tables(list(follower.existing.located), entries).items():
         entry, details = extended(follower, entries[index], claims, taken)
         if details:
             is_left = any(entry["published"].values())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from attrs import frozen
 
@@ -11,9 +11,6 @@ from claimcheck.checkup import of_claims, of_runs
 from claimcheck.checkup.patient import Patient, Problem
 from claimcheck.core.results import Record, Result, as_record
 from claimcheck.retrieval.making import SMALL_CORPUS
-
-if TYPE_CHECKING:
-    pass
 
 OK, WARN, FAIL, SKIP = "ok", "warn", "fail", "skip"
 _MOST_ROWS = 10

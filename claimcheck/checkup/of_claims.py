@@ -107,7 +107,7 @@ def multiple(patient: Patient) -> Iterator[Problem]:
 
 def wide(patient: Patient) -> Iterator[Problem]:
     for claim, figures in patient.figures():
-        if not claim.verdict and claim.published.keys() <= {RANK}:  # a rank, a rival or a term prints no size
+        if not claim.verdict and set(claim.keys) <= {RANK}:  # a rank, a rival or a term prints no size
             continue
         with suppress(ClaimcheckError):
             low, high = figures.interval()
@@ -116,12 +116,12 @@ def wide(patient: Patient) -> Iterator[Problem]:
             is_claimed_change = (
                 figures.paired
                 and claim.verdict != "inconclusive"
-                and claim.published.keys() & {"diff", "drop", "relative", "relativeDrop"}
+                and set(claim.keys) & {"diff", "drop", "relative", "relativeDrop"}
             )
             if high - low > size > 0 or (
                 is_claimed_change
                 and high - low > 2 * abs(figures.centre)
-                and not claim.published.keys() & {"low", "margin", "p"}
+                and not set(claim.keys) & {"low", "margin", "p"}
             ):
                 what = claim.id + (f" ({claim.cell.row}, {claim.cell.column})" if claim.cell else "")
                 detail = (

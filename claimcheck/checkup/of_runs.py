@@ -59,7 +59,7 @@ def readable(patient: Patient) -> Iterator[Problem]:
         except ClaimcheckError as error:
             detail, _, remedy = error.problems[0].rpartition("; ")
             yield Problem(detail or remedy, remedy if detail else "restore the file, or import it again")
-    if not patient.run_names:
+    if not patient.run_names and not patient.project.claims.data:
         yield Problem(f"there are no runs in {patient.project.catalog.place}", "make one with 'claimcheck import'")
 
 
@@ -71,7 +71,9 @@ def means(patient: Patient) -> Iterator[Problem]:
 
 def pinned(patient: Patient) -> Iterator[Problem]:
     pins = {name: sha256.lower() for name, sha256 in patient.project.claims.pins.items()}
-    loose = [run.name for run in patient.used_runs if run.name not in pins and run.sha256 not in pins.values()]
+    loose = [
+        run.name for run in patient.saved(patient.used_runs) if run.name not in pins and run.sha256 not in pins.values()
+    ]
     if loose:
         yield Problem(f"not pinned, so a change would go unseen: {listing(loose)}", "run 'claimcheck pin'")
     if changed := [run.name for run in patient.runs if pins.get(run.name, run.sha256) != run.sha256]:
@@ -87,7 +89,7 @@ def unused(patient: Patient) -> Iterator[Problem]:
 
 def conditions(patient: Patient) -> Iterator[Problem]:
     lacking: dict[str, list[str]] = {}
-    for run in patient.runs:
+    for run in patient.saved(patient.runs):
         keys = {key.lower() for own in (run.conditions, *(row.conditions for row in run.rows.values())) for key in own}
         if absent := [what for what, names in _CONDITIONS.items() if keys.isdisjoint(names)]:
             lacking.setdefault(", ".join(absent), []).append(run.name)
@@ -216,7 +218,7 @@ def _guesses(length: int) -> tuple[list[str], Ids]:
 
 def guessable(patient: Patient) -> Iterator[Problem]:
     found: dict[str, list[str]] = {}
-    for run in patient.runs:
+    for run in patient.saved(patient.runs):
         if len(run.queries) and not run.ids.key and not run.ids.by_position:
             texts, hashes = _guesses(run.ids.length)
             nearest = run.queries[np.minimum(np.searchsorted(run.queries, hashes), len(run.queries) - 1)]
@@ -232,7 +234,7 @@ def guessable(patient: Patient) -> Iterator[Problem]:
 
 
 def private_text(patient: Patient) -> Iterator[Problem]:
-    for run in patient.runs:
+    for run in patient.saved(patient.runs):
         places = {
             f"the condition '{key}'": [value] for row in run.rows for key, value in run.pick(row).conditions.items()
         }

@@ -37,6 +37,10 @@ class Patient:
     def used_runs(self) -> list[Run]:
         return self._opened(self.project.used_runs())
 
+    def saved(self, runs: list[Run]) -> list[Run]:
+        """Those that have a file. The others are made from files that a reader has in full."""
+        return [run for run in runs if run.file.lower().endswith(".json")]
+
     def _opened(self, names: list[str]) -> list[Run]:
         runs = []
         for name in names:

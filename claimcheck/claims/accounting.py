@@ -7,11 +7,12 @@ from attrs import define, field
 from claimcheck.claims.checking import Finding
 from claimcheck.claims.locating import Located
 from claimcheck.claims.model import Claim, NotCovered
-from claimcheck.claims.project import OpenPost, Project
+from claimcheck.claims.project import Project
 from claimcheck.claims.results import Place, Uncovered
 from claimcheck.errors import ClaimcheckError, shorten
 from claimcheck.posts.loading import NUMBER_WORD
 from claimcheck.posts.model import Block, Number, Post
+from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.quotes import parse_quote
 
 

@@ -23,11 +23,15 @@ _RISES |= {"drop": -1, "relativeDrop": -1, "speedup": -1}
 Entrant = tuple[Finding, Sighting, Judgement]
 
 
+def _ranked_key(finding: Finding) -> str:
+    return "value" if finding.check.query else str(finding.check.statistic)
+
+
 def check_bold(project: Project, findings: Sequence[Finding], located: Mapping[Claim, Located]) -> Iterator[Finding]:
     contests: dict[object, list[Entrant]] = defaultdict(list)
     entered: set[Claim] = set()
     for finding in findings:
-        claim, key = finding.claim, finding.check.statistic
+        claim, key = finding.claim, _ranked_key(finding)
         if (
             claim
             and claim.cell
@@ -71,7 +75,7 @@ def unranked_cells(findings: Sequence[Finding], located: Mapping[Claim, Located]
 def _judge_contest(project: Project, entrants: list[Entrant]) -> Iterator[Finding]:
     first = entrants[0][0]
     assert first.claim and first.quantity
-    key, unit = str(first.check.statistic), first.quantity.unit
+    key, unit = _ranked_key(first), first.quantity.unit
 
     def worth(finding: Finding) -> float:
         assert finding.quantity
@@ -79,6 +83,10 @@ def _judge_contest(project: Project, entrants: list[Entrant]) -> Iterator[Findin
 
     problem = None
     try:
+        if first.claim.cell and first.claim.cell.contest is None:
+            raise ClaimcheckError('"best" leaves open among which cells; say "best in row" or "best in column"')
+        if len({one.claim.reading.better for one, *_ in entrants if one.claim and one.claim.query}) > 1:
+            raise ClaimcheckError("its cells differ in which way is better; give them one")
         sign = {"wins": 1, "losses": -1}.get(key) or _RISES[key] * direction_of(project, first.claim)
     except ClaimcheckError as error:
         sign, problem = 1, f"{project.claims.name}: claim '{first.claim.id}': bold cannot be checked: {error}"
@@ -94,7 +102,7 @@ def _judge_contest(project: Project, entrants: list[Entrant]) -> Iterator[Findin
         )
         beaten = abs(worth(finding) - worth(best)) > best.quantity.noise and not tied
         if sighting.number.is_bold and (problem or beaten):
-            text, winner = judgement.number.text, " → ".join(best.check.runs)
+            text, winner = judgement.number.text, " → ".join(best.check.runs) or best.check.metric
             detail = problem or f"{text} is bold, but the best is {winner} with {best_sighting.number.printed.text}"
             check = evolve(
                 finding.check,

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
+from claimcheck.claims import querying
 from claimcheck.claims.deriving import basis_of, quantity_of, standings, stray_terms, term_quantities
 from claimcheck.claims.explaining import explain
 from claimcheck.claims.judging import as_claimed, as_meant, assumed_unit
 from claimcheck.claims.locating import Absence, Located, Locator, Sighting
 from claimcheck.claims.model import Claim
-from claimcheck.claims.project import OpenPost, Project
-from claimcheck.claims.results import Cause, Check, Hint, Place
+from claimcheck.claims.project import Project
+from claimcheck.claims.results import QUERIED, STATEMENT, Cause, Check, Hint, Place
 from claimcheck.core.check import ERROR, FAIL, OK, Judgement
 from claimcheck.core.check import check as check_number
 from claimcheck.core.figures import KEYS, RANK, STATISTICS
@@ -27,7 +28,8 @@ from claimcheck.core.verdicts import (
     scored_trials,
     verdict_of,
 )
-from claimcheck.errors import ClaimcheckError, suggest
+from claimcheck.errors import ClaimcheckError, shorten, suggest
+from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.quotes import parse_quote
 
 # Hints recompute a lot, and past this many failures nobody reads them.
@@ -60,31 +62,62 @@ class Checker:
         self.located: dict[Claim, Located] = {}
 
     def check(self, claim: Claim) -> Iterator[Finding]:
-        project = self._project
-        keys, located = list(claim.published), Located()
+        project, located = self._project, Located()
+        keys = [*claim.keys, *(["verdict"] if claim.verdict else [STATEMENT] if claim.is_statement else [])]
         base = Check(claim.id, None, ERROR, metric=claim.about, runs=tuple(claim.references), settings=_settings(claim))
+        base = evolve(base, basis=QUERIED, query=claim.query, note=claim.note) if claim.query else base
         try:
-            slots = parse_quote(claim.quote).slots if claim.quote is not None else []
-            for slot in slots:
-                if slot and slot not in KEYS:
-                    raise ClaimcheckError(f"the quote has an unknown slot {{{slot}}}; {suggest(slot, KEYS)}")
-            if claim.cell and claim.quote is not None and (absent := [key for key in keys if key not in slots]):
+            slots = parse_quote(claim.quote, bool(claim.query)).slots if claim.quote is not None else []
+            for key in (key for key in claim.keys if key not in KEYS and not claim.query):
+                what = (
+                    f"the quote has an unknown slot {{{key}}}" if key in slots else f"'{key}' is no key of 'published'"
+                )
+                raise ClaimcheckError(f"{what}; {suggest(key, KEYS)}")
+            if claim.cell and claim.quote is not None and (absent := [key for key in claim.keys if key not in slots]):
                 raise ClaimcheckError(f"the cell's quote has no slot {{{absent[0]}}}; add it")
-            keys = list(dict.fromkeys([*filter(None, slots), *keys]))
             posts = [opened for name in claim.post if isinstance(opened := project.post(name), OpenPost)]
             located = self.located[claim] = self._locator.locate(claim, posts)
-            base = self._of_formula(base, claim) if claim.formula else self._described(base, claim)
+            if claim.cell and not claim.published and not located.cells and located.absences:
+                gone = (Finding(evolve(base, statistic=key), claim) for key in keys)
+                yield from (finding.absent(located.absences[0]) for finding in gone)
+                return
+            base = (self._of_query if claim.query else self._of_formula if claim.formula else self._described)(
+                base, claim
+            )
         except ClaimcheckError as error:
-            for key in keys + (["verdict"] if claim.verdict else []):
-                yield self._error(claim, key, base, located, error)
+            yield from (self._error(claim, key, base, located, error) for key in keys)
             return
-        for key in keys + (["verdict"] if claim.verdict else []):
+        for key in keys:
+            judge = self._number if key in claim.keys else self._verdict if claim.verdict else self._statement
             try:
-                named = evolve(base, statistic=key)
-                finding = (self._verdict if key == "verdict" else self._number)(claim, named, located)
+                finding = judge(claim, evolve(base, statistic=key), located)
             except ClaimcheckError as error:
                 finding = self._error(claim, key, base, located, error)
             yield finding
+
+    def _of_query(self, base: Check, claim: Claim) -> Check:
+        """With what it read, and what it may have left out."""
+        answer = querying.answer_of(self._project, claim)
+        return evolve(
+            base,
+            settings=(*querying.bindings_of(claim), *base.settings, *answer.evidence.nulls),
+            warnings=answer.evidence.notes[:5],
+            derivations=answer.evidence.derivations,
+            files=querying.sources_of(answer),
+        )
+
+    def _statement(self, claim: Claim, base: Check, located: Located) -> Finding:
+        is_true = querying.is_true(self._project, claim)
+        finding = Finding(_at(evolve(base, status=OK, published="true", computed=int(is_true)), located, []), claim)
+        if absences := located.absences or (is_true and located.negations):
+            return finding.absent(absences[0])
+        if is_true:
+            return finding
+        said = f'the post says "{shorten(claim.quote, 100)}", which' if claim.quote else "the statement"
+        failed = Finding(evolve(finding.check, status=FAIL, detail=f"{said} is false by the query"), claim)
+        return failed.hinted(
+            *(Hint(Cause.OTHER_READING, one) for one in querying.statement_hints(self._project, claim))
+        )
 
     def _of_formula(self, base: Check, claim: Claim) -> Check:
         """With each term's value, and what a reader must know of its scores."""
@@ -156,7 +189,7 @@ class Checker:
     def _overruled(self, claim: Claim, key: str, judgement: Judgement) -> str | None:
         """A true bound on p or on an end of the interval is a verdict: why this claim may not give one."""
         number = judgement.number
-        if not number.bound or key not in ("p", "low", "high") or judgement.status != OK:
+        if claim.query or not number.bound or key not in ("p", "low", "high") or judgement.status != OK:
             return None
         figures = self._project.figures(claim)
         excludes_zero = number.value == 0 and (key, number.bound) in (("low", ">"), ("high", "<"))
@@ -190,7 +223,7 @@ class Checker:
         if why := self._overruled(claim, key, judgement):
             detail = f"{who} says {judgement.number.text}, but that is a verdict, and {why}"
             return Judgement(FAIL, judgement.number), detail
-        return judgement, explain(judgement, quantity, who)
+        return judgement, explain(judgement, quantity, who, bool(claim.query))
 
     def _published(self, claim: Claim, key: str, quantity: Quantity, sightings: list[Sighting]) -> Judgement:
         entry = claim.published[key]
@@ -200,11 +233,11 @@ class Checker:
         typed = parse_number(
             in_digits(text) if key == RANK else text, "." if entry.is_json_number else self._project.claims.decimal
         )
-        judgement = check_number(as_claimed(typed, key), quantity, claim.percent_means_points)
+        judgement = check_number(as_claimed(typed, _role(claim, key)), quantity, claim.percent_means_points)
         # A cell that was copied as it stands is in the unit of its header.
         cell = next((one for one in sightings if one.header_unit), None)
         if cell and judgement.status != OK and not typed.unit:
-            in_header_unit = evolve(typed, unit=as_meant(cell, key, quantity, None).unit)
+            in_header_unit = evolve(typed, unit=as_meant(cell, _role(claim, key), quantity, None).unit)
             copied = check_number(in_header_unit, quantity, claim.percent_means_points)
             return copied if copied.status == OK or typed.value == cell.number.printed.value else judgement
         return judgement
@@ -212,7 +245,8 @@ class Checker:
     def _number(self, claim: Claim, base: Check, located: Located) -> Finding:
         key, project = str(base.statistic), self._project
         quantity, sightings = quantity_of(project, claim, key), located.sightings.get(key, [])
-        base = self._of_rank(base, claim) if key == RANK else base
+        is_rank = key == RANK and not claim.query
+        base = self._of_rank(base, claim) if is_rank else base
         published, message = None, ""
         if key in claim.published:
             file = project.claims.name.rpartition("/")[2]
@@ -222,9 +256,9 @@ class Checker:
             raise ClaimcheckError(
                 f"{{{key}}} is in the quote but not in 'published', and the post was not read; add it"
             )
-        judged, places = [], []
+        judged, places, is_untyped = [], [], not claim.published and not claim.unit_of(key)
         for one in sightings:
-            number = as_meant(one, key, quantity, published.number if published else None)
+            number = as_meant(one, _role(claim, key), quantity, published.number if published else None, is_untyped)
             judgement = check_number(number, quantity, claim.percent_means_points)
             judgement, detail = self._outcome(claim, key, judgement, quantity, "the post")
             assumed = assumed_unit(one, number, quantity, located)
@@ -233,7 +267,11 @@ class Checker:
         is_bound = any(one and one.number.bound for one in (published, *(one for _, one in judged)))
         if key in ("low", "high") and claim.family is not None and is_bound:
             base = evolve(base, settings=(*base.settings, f"corrected p={project.corrected_p[claim]:.3g}"))
-        is_end = key in ("low", "high", "margin")
+        if claim.query or claim.formula:
+            numbers = (one.number for one in (published, *(one for _, one in judged)) if one)
+            warnings = [querying.own_number_warning(claim, one, base.derivations) for one in numbers]
+        else:
+            warnings = [range_warning(project.figures(claim)) if key in ("low", "high", "margin") else None]
         check = evolve(
             base,
             status=OK,
@@ -242,10 +280,10 @@ class Checker:
             detail=next((one.detail for one in places if one.detail), message),
             basis="approximate" if quantity.resampled else base.basis,
             places=tuple(places),
-            warnings=(*base.warnings, *filter(None, [range_warning(project.figures(claim)) if is_end else None])),
+            warnings=(*base.warnings, *dict.fromkeys(filter(None, warnings))),
         )
         finding = self._concluded(Finding(check, claim, quantity, published, tuple(judged)), message, located)
-        if key != RANK or sightings or located.absences:
+        if not is_rank or sightings or located.absences:
             return finding
         # A rank in words, such as "the best", stands where its quote does. New digits in the claim would not mend it.
         finding = evolve(finding, check=_at(finding.check, located, []), published=None if claim.quote else published)
@@ -313,10 +351,15 @@ class Checker:
         return Finding(check, claim).absent(absences[0]) if absences else Finding(check, claim)
 
 
+def _role(claim: Claim, key: str) -> str:
+    """The key by which a number's surroundings are read. A query may give a change, so its arrow is a sign."""
+    return "diff" if claim.query and (key == "value" or key not in KEYS) else key
+
+
 def _settings(claim: Claim) -> tuple[str, ...]:
     own = {"within": claim.within, "family": claim.family, "percentMeansPoints": claim.percent_means_points or None}
     given = [name if value is True else f"{name}={value}" for name, value in own.items() if value is not None]
-    return (*claim.reading.departures(), *given, *([] if claim.confirmed else ["unconfirmed"]))
+    return (*(() if claim.query else claim.reading.departures()), *given, *([] if claim.confirmed else ["unconfirmed"]))
 
 
 def _at(check: Check, located: Located, places: Sequence[Place]) -> Check:

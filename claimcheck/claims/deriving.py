@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from claimcheck.claims.model import Claim, Term
-from claimcheck.claims.project import OpenPost, Project
+from claimcheck.claims.project import Project
+from claimcheck.claims.querying import queried
 from claimcheck.claims.results import CONSISTENT, RECOMPUTED, RECORDED
 from claimcheck.core.figures import RANK
 from claimcheck.core.formulas import as_term, evaluate
@@ -13,11 +14,14 @@ from claimcheck.core.grammar import Printed, parse_number
 from claimcheck.core.ranks import rank_of
 from claimcheck.core.rounding import Quantity
 from claimcheck.errors import ClaimcheckError
+from claimcheck.posts.opened import OpenPost
 from claimcheck.runs.sampling import other_scoring
 
 
 def quantity_of(project: Project, claim: Claim, key: str) -> Quantity:
     """The figure that a number under `key` is checked against."""
+    if claim.query:
+        return queried(project, claim, key)
     if key == RANK:
         figures = standings(project, claim)
         return rank_of(next(iter(figures.values())), figures, direction_of(project, claim))
@@ -31,16 +35,17 @@ def quantity_of(project: Project, claim: Claim, key: str) -> Quantity:
 
 def direction_of(project: Project, claim: Claim) -> int:
     """1 where a higher value is better, −1 where a lower one is."""
-    if not claim.formula:
+    if not claim.formula and not claim.query:
         return project.figures(claim).direction()
     if claim.reading.better is None:
-        raise ClaimcheckError('it is not known which way the formula is better; say "better": "higher" or "lower"')
+        what = "query" if claim.query else "formula"
+        raise ClaimcheckError(f'it is not known which way the {what} is better; say "better": "higher" or "lower"')
     return 1 if claim.reading.better == "higher" else -1
 
 
 def basis_of(claim: Claim) -> str:
     """That of the weakest figure that it rests on."""
-    if any(term.printed for term in claim.terms.values()):
+    if any(term.printed for term in claim.terms.values()) or (claim.formula and not claim.terms):
         return CONSISTENT
     return RECORDED if any(one.measurement for one in claim.selections) else RECOMPUTED
 

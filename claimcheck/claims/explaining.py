@@ -7,23 +7,38 @@ from attrs import evolve
 from claimcheck.core.check import ERROR, OK, Fault, Judgement, check, unit_factor
 from claimcheck.core.grammar import Printed
 from claimcheck.core.rounding import Kind, Quantity, matches, reprint
-from claimcheck.core.units import SPELLINGS, TIMES, conversion, is_physical
+from claimcheck.core.units import PERCENT, SPELLINGS, TIMES, conversion, is_physical
 
 # The units that people choose among, rising. A size stays in its own family, decimal or binary.
 _LADDERS = (("ns", "µs", "ms", "s", "min", "h"), ("B", "kB", "MB", "GB", "TB"), ("B", "KiB", "MiB", "GiB", "TiB"))
 
 
-def explain(judgement: Judgement, quantity: Quantity, who: str = "the post") -> str:
+def explain(judgement: Judgement, quantity: Quantity, who: str = "the post", of_query: bool = False) -> str:
     """What is wrong, with the true value. Empty for a number that is ok, unless it is so only by the slack."""
     number = judgement.number
     if judgement.status == OK:
         is_plain = not quantity.slack or matches(number, evolve(quantity, slack=0.0, skew=0.0), judgement.factor or 1)
         return "" if is_plain else f"within the rounding of the {'terms' if quantity.kind is Kind.RESULT else 'scores'}"
+    if of_query and (problem := _of_query(judgement, quantity, who)):
+        return problem
     if judgement.fault is Fault.WRONG_VALUE:
         source = "the formula gives" if quantity.kind is Kind.RESULT else "the runs give"
         return f"{who} says {number.text}, {source} {true_value(judgement, quantity)}"
     problem = problem_of(judgement, quantity)
     return problem if judgement.status == ERROR else f"{who} says {number.text}, but {problem}"
+
+
+def _of_query(judgement: Judgement, quantity: Quantity, who: str) -> str | None:
+    number, is_points = judgement.number, quantity.kind is Kind.DIFFERENCE
+    if judgement.fault is Fault.WRONG_VALUE:
+        return f"{who} says {number.text}, the query gives {true_value(judgement, quantity)}"
+    if judgement.fault is Fault.NO_UNIT_KNOWN:
+        return f'the number is in {number.unit}; say what the query\'s result is in, such as "unit": "{number.unit}"'
+    if judgement.fault in (Fault.WRONG_UNIT, Fault.PERCENT_FOR_POINTS):
+        unit = "points" if is_points else quantity.unit or "times"
+        why = ", and % reads as a relative change" if is_points and number.unit == PERCENT else ""
+        return f"{who} says {number.text}, the query gives {quantity.value:.4g} {unit}{why}"
+    return None
 
 
 def problem_of(judgement: Judgement, quantity: Quantity) -> str:

@@ -11,6 +11,7 @@ from attrs import evolve
 from claimcheck.claims.explaining import rounded_twice, slipped_unit
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
+from claimcheck.claims.querying import INTEGER_DIVISION, in_real_numbers, queried
 from claimcheck.claims.results import Cause, Hint
 from claimcheck.core.check import OK, Judgement, check, unit_factor
 from claimcheck.core.estimates import two_sided_p
@@ -51,8 +52,11 @@ class Hints:
         return self._project.systems(self._claim)
 
     def likely(self) -> tuple[Hint, ...]:
+        if self._claim.query and (own := list(self._of_query())):
+            return tuple(own)
         if self._number.bound or self._key == RANK:
             return ()
+        self._key = "value" if self._claim.query else self._key
         is_telling = self._factor is not None and self._chance <= 2.5 * LUCK
         has_side = self._factor is not None and self._quantity.kind is Kind.DIFFERENCE
         finders: list[tuple[Cause, Callable[[], Iterator[str]], bool]] = [
@@ -65,13 +69,39 @@ class Hints:
             (Cause.OTHER_READING, self._other_reading, is_telling),
             (Cause.OTHER_READING, self._other_test, is_telling and self._key == "p"),
             (Cause.OTHER_READING, self._other_mean, is_telling),
-            (Cause.OTHER_SCORES, self._elsewhere, is_telling and not self._claim.formula),
+            (Cause.OTHER_SCORES, self._elsewhere, is_telling and not self._claim.formula and not self._claim.query),
         ]
         hints: list[Hint] = []
         for cause, finder, applies in finders:
             with suppress(ClaimcheckError):
                 hints += (Hint(cause, text) for text in islice(finder(), 3 - len(hints) if applies else 0))
         return tuple(hints)
+
+    def _of_query(self) -> Iterator[Hint]:
+        number, quantity = self._number, self._quantity
+        for query in in_real_numbers(self._claim):
+            with suppress(ClaimcheckError):
+                if (real := queried(self._project, self._claim, self._key, query)) != quantity and self._fits(real):
+                    yield Hint(Cause.OTHER_READING, INTEGER_DIVISION)
+                    return
+        if number.text.lower().startswith("over") and self._fits(quantity, evolve(number, bound=None)):
+            yield Hint(
+                Cause.OTHER_READING, f'"{number.text}" is read as a bound: where it means across, name the slot {{n}}'
+            )
+        if number.bound or not number.value or self._factor is None or is_physical(number.unit):
+            return
+        in_hundredths = '"unit": "points"' if number.unit == POINTS else '"unit": "%"'
+        for scale, remedy in (
+            (100, "if the query gives a fraction, multiply it by 100" + ', or drop "unit"' * (number.unit == PERCENT)),
+            (
+                0.01,
+                f"if the query gives hundredths, say {in_hundredths}"
+                if not quantity.unit and number.unit
+                else "check the query's scale",
+            ),
+        ):
+            if self._fits(evolve(quantity, value=quantity.value * scale)):
+                yield Hint(Cause.OTHER_READING, f"{number.text} is off by a factor of 100: {remedy}")
 
     def _fits(self, quantity: Quantity, number: Printed | None = None) -> bool:
         return check(number or self._number, quantity, percent_means_points=True).status == OK
@@ -105,7 +135,7 @@ class Hints:
                     yield f"{text} is the difference in points, not the relative change in percent"
         elif number.unit is None and self._fits(quantity, evolve(number, unit=PERCENT)):
             yield f"{text} is this figure times 100: give it its unit, such as % or points"
-        elif self._claim.formula:
+        elif self._claim.formula or self._claim.query:
             return
         elif number.unit == PERCENT and not quantity.fraction and self._fits(quantity, evolve(number, unit=None)):
             yield 'the scores seem to run from 0 to 100: give the metric "unit": "%" in the run'
@@ -213,7 +243,9 @@ class Hints:
             return self._fits(Quantity(p, Kind.SHARE))
 
         claiming = {
-            (*one.references, one.about, one.reading) for one in self._project.claims.good if "p" in one.published
+            (*one.references, one.about, one.reading)
+            for one in self._project.claims.good
+            if "p" in one.keys and not one.query
         }
         size = len(self._project.families[claim.family] if claim.family else claiming)
         if size > 1 and is_p(min(1.0, size * figures.p)):

@@ -26,8 +26,13 @@ def as_claimed(number: Printed, key: str) -> Printed:
     return evolve(number, sign="", value=-number.value if key in ("drop", "relativeDrop") else abs(number.value))
 
 
-def as_meant(sighting: Sighting, key: str, quantity: Quantity, published: Printed | None) -> Printed:
-    """A number in a post, with the unit and the bound that its context gives it."""
+def as_meant(
+    sighting: Sighting, key: str, quantity: Quantity, published: Printed | None, is_untyped: bool = False
+) -> Printed:
+    """A number in a post, with the unit and the bound that its context gives it.
+
+    `is_untyped` says that its claim has no `published` at all, where a unit could have been given.
+    """
     number = _with_bound(sighting, key, published)
     if (
         quantity.kind is Kind.RATIO
@@ -37,7 +42,10 @@ def as_meant(sighting: Sighting, key: str, quantity: Quantity, published: Printe
         return evolve(number, problem=f"{number.text} reads as a relative change here; claim 'relative', not '{key}'")
     if number.unit or quantity.kind is Kind.COUNT:
         return number
-    return evolve(number, unit=_unit_of_bare(number, sighting.header_unit, key, quantity, published))
+    unit = _unit_of_bare(number, sighting.header_unit, key, quantity, published)
+    if not unit and is_untyped and sighting.estimate_unit and _can_be_in(sighting.estimate_unit, quantity):
+        unit = sighting.estimate_unit
+    return evolve(number, unit=unit)
 
 
 def _with_bound(sighting: Sighting, key: str, published: Printed | None) -> Printed:

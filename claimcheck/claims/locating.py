@@ -2,16 +2,17 @@
 
 import re
 
-from attrs import define, field, frozen
+from attrs import define, evolve, field, frozen
 
 from claimcheck.claims.model import CellPlace, Claim, TableClaim
-from claimcheck.claims.project import OpenPost
 from claimcheck.core.units import PERCENT, POINTS
-from claimcheck.errors import listing, shorten, suggest
+from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
 from claimcheck.posts.model import Number
+from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.quotes import Match, Quote, parse_quote, words
 from claimcheck.posts.tables import Cell, Grid, Line, captioned
 
+_SPREADS = ("se", "sd", "margin", "low", "high")
 _NEGATION = (
     r"(?i)(?:\b(?:not(?!\s+only)|no|never|neither|nor|hardly|nicht|kein\w*)|n['’]t)(?:\s+(?:\w+ly|an?|be|been|is|"
     r"very|quite|much|longer|yet|even|true|clear|evidence|sign|show|find|say|think|that)){0,3}\s*$"
@@ -25,6 +26,8 @@ class Sighting:
     number: Number
     header_unit: str | None = None
     prefix_quoted: bool = False
+    # For a spread or an end of an interval: the unit of the figure before it, as in "+13 points (9.1 to 16.9)".
+    estimate_unit: str | None = None
 
 
 @frozen
@@ -51,7 +54,7 @@ class Locator:
         self._tables: dict[tuple[OpenPost, TableClaim, str | None], list[tuple[Grid, bool]] | Absence] = {}
 
     def locate(self, claim: Claim, posts: list[OpenPost]) -> Located:
-        located, quote = Located(), None if claim.quote is None else parse_quote(claim.quote)
+        located, quote = Located(), None if claim.quote is None else parse_quote(claim.quote, bool(claim.query))
         for opened in posts:
             if claim.section is not None and not opened.finder.section(claim.section):
                 located.absences.append(Absence(opened.post.name, None, opened.finder.no_section(claim.section)))
@@ -72,11 +75,24 @@ class Locator:
             located.absences.append(found)
             return
         for grid, transposed in found:
+            if claim.query or not (claim.published or claim.verdict):
+                _refuse_ambiguous(grid, place, transposed)
             for row in lines_of(grid, place.row, not transposed):
                 for column in lines_of(grid, place.column, transposed):
                     cell = grid.cell(row, column)
                     located.cells.append((opened.post.name, grid, cell))
                     _in_cell(claim, quote, opened, cell, located)
+
+
+def _refuse_ambiguous(grid: Grid, place: CellPlace, transposed: bool) -> None:
+    for label, is_row in ((place.row, not transposed), (place.column, transposed)):
+        if (lines := lines_of(grid, label, is_row))[1:]:
+            whole = " / ".join(lines[1].texts)
+            second = whole if len(lines_of(grid, whole, is_row)) == 1 else f"{label}#2"
+            kind = "rows" if is_row else "columns"
+            raise ClaimcheckError(
+                f"{len(lines)} {kind} are labelled '{label}'; name one, as '{second}' names the second"
+            )
 
 
 def lines_of(grid: Grid, label: str, is_row: bool) -> list[Line]:
@@ -127,12 +143,17 @@ def find_tables(opened: OpenPost, table: TableClaim, section: str | None) -> lis
 
 def _add(located: Located, opened: OpenPost, match: Match, unit: str | None = None) -> None:
     located.matches.append((*opened.post.place_of(match.block, match.start), match))
+    estimate_unit = None
     for filled in match.filled:
         if filled.slot:
             # In "75.0 (+13.0)" under "Recall (%)" the header describes the score, and its change is in points.
             beside_score = unit == PERCENT and filled.slot in ("diff", "drop") and filled is not match.filled[0]
             number = filled.number
             sighting = Sighting(number.file, number, POINTS if beside_score else unit, filled.prefix_quoted)
+            if filled.slot in _SPREADS:
+                sighting = evolve(sighting, estimate_unit=estimate_unit)
+            elif filled.slot not in ("level", "n", "p"):
+                estimate_unit = number.printed.unit
             located.sightings.setdefault(filled.slot, []).append(sighting)
 
 
@@ -140,24 +161,30 @@ def _in_prose(claim: Claim, quote: Quote, opened: OpenPost, located: Located) ->
     matches = opened.finder.find(quote, claim.section)
     if not matches:
         name, line, sentence = opened.finder.nearest(quote) or (opened.post.name, None, "")
-        detail = f'the quote is not in the post: "{shorten(claim.quote or "", 100)}"'
-        located.absences.append(
-            Absence(name, line, detail, f'the nearest sentence is "{shorten(sentence, 240)}"' if line else None)
-        )
+        stop = opened.finder.stop(quote, claim.section)
+        detail = f'the quote is not in the post: "{shorten(claim.quote or "", 100)}"; {stop}'
+        nearest = f'the nearest sentence is "{shorten(sentence, 240)}"' if line else None
+        located.absences.append(Absence(name, line, detail, nearest))
     for match in matches:
         _add(located, opened, match)
-        if (claim.verdict or claim.rivals) and (
+        if (claim.verdict or claim.rivals or claim.is_statement) and (
             negation := re.search(_NEGATION, match.block.text[max(0, match.start - 60) : match.start])
         ):
             detail = f'the post says "{" ".join(negation[0].split())}" just before the quote'
-            located.negations.append(Absence(*located.matches[-1][:2], detail, "a verdict's quote is its whole clause"))
+            located.negations.append(
+                Absence(
+                    *located.matches[-1][:2],
+                    detail,
+                    f"a {'statement' if claim.query else 'verdict'}'s quote is its whole clause",
+                )
+            )
 
 
 def _in_cell(claim: Claim, quote: Quote | None, opened: OpenPost, cell: Cell, located: Located) -> None:
     post, block = opened.post, cell.block
     numbers = post.numbers.get(block, [])
     numbers = [number for number in numbers if not number.aside] or numbers
-    if not claim.published:
+    if not claim.keys:
         # A verdict's words are the whole cell, so that an added "not" is noticed.
         if block.text and words(block.text) == words(claim.quote or ""):
             _add(located, opened, Match(block, 0, len(block.text), ()))
@@ -165,7 +192,7 @@ def _in_cell(claim: Claim, quote: Quote | None, opened: OpenPost, cell: Cell, lo
         matches = []
     elif quote is None and len(numbers) == 1:
         sighting = Sighting(numbers[0].file, numbers[0], cell.unit)
-        located.sightings.setdefault(next(iter(claim.published)), []).append(sighting)
+        located.sightings.setdefault(claim.keys[0], []).append(sighting)
         return
     else:
         matches = opened.finder.find_in(quote, block) if quote else []

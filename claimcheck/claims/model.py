@@ -1,13 +1,16 @@
 """A claims file in memory. A table claim becomes one `Claim` for each of its cells."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen
 
 from claimcheck.core.formulas import Formula
 from claimcheck.core.reading import Reading
 from claimcheck.io.jsonedit import Steps
+
+if TYPE_CHECKING:
+    from claimcheck.data.entries import DataEntry
 
 
 @frozen
@@ -22,7 +25,8 @@ class Published:
 class TableClaim:
     rows: tuple[str, ...]
     columns: tuple[str, ...]
-    bold: bool
+    # "best", "best in row" or "best in column".
+    bold: str | None = None
     caption: str | None = None
 
 
@@ -32,7 +36,10 @@ class CellPlace:
     row: str
     column: str
     # Cells with the same contest compete for bold.
-    contest: tuple[object, ...]
+    # None where a table's "best" leaves open which those are.
+    contest: tuple[object, ...] | None
+    # What $row and $column stand for.
+    values: Mapping[str, Any] = field(factory=dict, eq=False)
 
 
 @frozen
@@ -71,10 +78,30 @@ class Claim:
     rivals: tuple["Claim", ...] = ()
     # False where it FAILed when it was drafted, and nobody has accepted it.
     confirmed: bool = True
+    query: str | None = None
+    # The unit of a query's result: by slot, or under "" for all.
+    units: Mapping[str, str] = field(factory=dict)
+    # What its numbers are: the quote's slots, and then the other keys of `published`.
+    keys: tuple[str, ...] = ()
+
+    def unit_of(self, key: str) -> str | None:
+        return self.units.get(key, self.units.get(""))
+
+    @property
+    def bindings(self) -> dict[str, Any]:
+        """The values of $row and $column, as far as its query names them."""
+        values = self.cell.values if self.cell else {}
+        return {name: value for name, value in values.items() if f"${name}" in (self.query or "")}
+
+    @property
+    def is_statement(self) -> bool:
+        return self.query is not None and not self.keys
 
     @property
     def selections(self) -> list["Claim"]:
         """Each choice of scores that it rests on: itself or its terms, and those of its rivals."""
+        if self.query:
+            return []
         own = [term.selection for term in self.terms.values() if term.selection] if self.formula else [self]
         return own + [one for rival in self.rivals for one in rival.selections]
 
@@ -84,6 +111,8 @@ class Claim:
 
     @property
     def about(self) -> str:
+        if self.query:
+            return f"{self.cell.row} / {self.cell.column}" if self.cell else "query"
         return self.formula.text if self.formula else self.metric or self.measurement or ""
 
 
@@ -93,6 +122,16 @@ class BadClaim:
     index: int
     post: tuple[str, ...]
     problems: tuple[str, ...]
+    line: int | None = None
+
+
+@frozen(eq=False)
+class OpenTable:
+    """A table's claim with no `published`. Its post says which cells it has."""
+
+    entry: Mapping[str, Any]
+    index: int
+    post: tuple[str, ...]
 
 
 @frozen(eq=False)
@@ -118,6 +157,9 @@ class ClaimsFile:
     listed_posts: tuple[str, ...] = ()
     # The author's words, each with the claim fields that it stands for, spelled as in the file.
     names: Mapping[str, Mapping[str, Any]] = field(factory=dict)
+    data: tuple["DataEntry", ...] = ()
+    # A project turns these into claims.
+    open_tables: tuple[OpenTable, ...] = ()
 
     @property
     def good(self) -> list[Claim]:
@@ -130,5 +172,5 @@ class ClaimsFile:
 
     @property
     def posts(self) -> list[str]:
-        entries: list[Claim | BadClaim | NotCovered] = [*self.claims, *self.not_covered]
+        entries: list[Claim | BadClaim | OpenTable | NotCovered] = [*self.claims, *self.open_tables, *self.not_covered]
         return list(dict.fromkeys([*(post for entry in entries for post in entry.post), *self.listed_posts]))

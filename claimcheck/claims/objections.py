@@ -12,7 +12,7 @@ from claimcheck.claims.judging import bound_in_words
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.respelling import changed_digits, is_typed_out, new_digits
-from claimcheck.claims.results import CONSISTENT
+from claimcheck.claims.results import CONSISTENT, STATEMENT, Cause
 from claimcheck.claims.verification import Examination
 from claimcheck.core.check import FAIL, OK, Judgement
 from claimcheck.core.figures import RANK
@@ -49,7 +49,7 @@ def _own_objections(claim: Claim, findings: Sequence[Finding], examination: Exam
         yield located.absences[0].detail
     for finding in findings:
         check = finding.check
-        if check.statistic == "verdict" and check.status != OK:
+        if check.statistic in ("verdict", STATEMENT) and not finding.quantity and check.status != OK:
             yield check.detail
         elif check.statistic == RANK and check.status != OK:
             yield f"a rank is told by words and by the order of rows, which only you can change: {check.detail}"
@@ -61,6 +61,8 @@ def _own_objections(claim: Claim, findings: Sequence[Finding], examination: Exam
 
 def _number_objections(claim: Claim, finding: Finding, quantity: Quantity, project: Project) -> Iterator[str]:
     wrong = [one for one in _judgements(finding) if one.status == FAIL]
+    if claim.query:
+        yield from (one.text for one in finding.hints if one.cause is Cause.OTHER_READING)
     yield from filter(None, (_beyond_digits(one, quantity, str(finding.check.statistic)) for one in wrong))
     claimed = finding.published and finding.published.number
     if claimed and claimed.bound and any(one.number.digits == claimed.digits for one in wrong):
@@ -126,7 +128,9 @@ def _turned(claim: Claim, finding: Finding, said: Judgement) -> str | None:
     assert finding.quantity and said.factor
     key, old, new = finding.check.statistic, said.number.value / said.factor, finding.quantity.value
     pivot = {Kind.DIFFERENCE: 0, Kind.RELATIVE: 0, Kind.RATIO: 1}.get(finding.quantity.kind)
-    if (pivot is not None and _sign(old - pivot) != _sign(new - pivot)) or (claim.formula and old * new < 0):
+    if (pivot is not None and _sign(old - pivot) != _sign(new - pivot)) or (
+        (claim.formula or claim.query) and old * new < 0
+    ):
         return "its direction no longer holds"
     alpha = 1 - claim.reading.level
     crosses = (
@@ -161,7 +165,7 @@ def _in_false_sentences(failing: Failing, examination: Examination) -> Iterator[
         for claim, findings in failing.items()
         for one in findings
         if one.check.status == FAIL and claim in examination.located
-        if one.check.statistic in (RANK, "verdict") or (one.published and one.published.number.bound)
+        if one.check.statistic in (RANK, "verdict", STATEMENT) or (one.published and one.published.number.bound)
         for _, _, match in examination.located[claim].matches
     }
     for claim, number in _to_change(failing) if false else ():

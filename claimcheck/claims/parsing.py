@@ -1,13 +1,26 @@
 """A claims file to the model. A claim that is malformed is kept as a `BadClaim`, so that it stops no other."""
 
+import hashlib
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Any
 
 from attrs import evolve, fields_dict
 
 from claimcheck import limits
-from claimcheck.claims.model import BadClaim, CellPlace, Claim, ClaimsFile, NotCovered, Published, TableClaim, Term
+from claimcheck.claims.model import (
+    BadClaim,
+    CellPlace,
+    Claim,
+    ClaimsFile,
+    NotCovered,
+    OpenTable,
+    Published,
+    TableClaim,
+    Term,
+)
 from claimcheck.core.figures import RANK
 from claimcheck.core.formulas import parse_formula
 from claimcheck.core.reading import Reading, as_where
@@ -17,10 +30,26 @@ from claimcheck.io.jsonedit import Steps
 from claimcheck.io.reading import is_url
 from claimcheck.io.schemas import check_format, check_schema, schema_problems
 from claimcheck.io.strictjson import TypedFloat, json_path, parse_json
+from claimcheck.posts.quotes import parse_quote
 
 # The fields that choose scores, which a formula's terms take from their claim.
 _RUNS, _ABOUT = ("run", "a", "b"), ("metric", "measurement")
 _NOT_COPIED = ("published", "formula", "terms")
+_OF_QUERIES = (
+    "$schema",
+    "id",
+    "post",
+    "section",
+    "quote",
+    "note",
+    "published",
+    "confirmed",
+    "percentMeansPoints",
+    "query",
+    "unit",
+    "better",
+)
+_PLACES = {"quote", "section", "row", "column"}
 
 
 def parse_claims(text: str, name: str) -> ClaimsFile:
@@ -29,38 +58,72 @@ def parse_claims(text: str, name: str) -> ClaimsFile:
 
 def claims_from(document: Any, name: str) -> ClaimsFile:
     check_format(document, name)
-    if isinstance(document, dict) and "posts" in document:
+    if isinstance(document, dict) and {"posts", "data"} & document.keys():
         document = {"claims": []} | document
-    listed = isinstance(document, dict) and isinstance(document.get("claims"), list)
-    check_schema(document | {"claims": []} if listed else document, "claims", name)
+    # Each claim and each table is held against the schema by itself.
+    apart = {"claims": list, "data": dict} if isinstance(document, dict) else {}
+    emptied = {key: kind() for key, kind in apart.items() if isinstance(document.get(key), kind)}
+    check_schema(document | emptied if emptied else document, "claims", name)
     if len(document["claims"]) > limits.CLAIMS:
         raise ClaimcheckError(f"{name}: has more than {limits.CLAIMS:,} claims; split it")
-    claims: list[Claim | BadClaim] = []
-    seen: dict[str, int] = {}
-    for index, entry in enumerate(document["claims"]):
-        given = entry if isinstance(entry, dict) else {}
-        claim_id = given["id"] if isinstance(given.get("id"), str) else f"claims[{index}]"
-        problems = schema_problems(entry, "claims", "claim", ("claims", index))
-        if seen.setdefault(claim_id, index) != index:
-            problems.append(f"claims[{index}]: claims[{seen[claim_id]}] has the id '{claim_id}' too; rename one")
-        if problems:
-            claims.append(BadClaim(claim_id, index, _posts(given), tuple(problems[:5])))
-        else:
-            claims += _cells(entry, index) if "table" in entry else [_plain_claim(entry, index)]
-    deciding = document.get("decidingRows")
+    listed, deciding = _posts({"post": document.get("posts")}), document.get("decidingRows")
+    only = {"post": listed[0]} if len(listed) == 1 else {}
+    parsed = list(_parsed(document["claims"], only))
+    excused = (only | one if one.keys() & _PLACES else one for one in document.get("notCovered", ()))
     return ClaimsFile(
         name=name,
-        claims=tuple(claims),
-        not_covered=tuple(
-            converter.structure(entry | {"post": _posts(entry)}, NotCovered) for entry in document.get("notCovered", ())
-        ),
+        claims=tuple(one for one in parsed if not isinstance(one, OpenTable)),
+        not_covered=tuple(converter.structure(entry | {"post": _posts(entry)}, NotCovered) for entry in excused),
         pins=document.get("runs", {}),
         strict=document.get("strict", False),
         decimal=document.get("decimal", "."),
         deciding_rows=None if deciding is None else tuple(deciding),
-        listed_posts=_posts({"post": document.get("posts")}),
+        listed_posts=listed,
         names=document.get("names", {}),
+        data=_data(document["data"]) if document.get("data") else (),
+        open_tables=tuple(one for one in parsed if isinstance(one, OpenTable)),
     )
+
+
+def _data(tables: dict[str, Any]) -> tuple[Any, ...]:
+    from claimcheck.data.entries import parse_entries
+
+    return parse_entries(tables)
+
+
+def _parsed(entries: list[Any], only_post: dict[str, str]) -> Iterator[Claim | BadClaim | OpenTable]:
+    seen: dict[str, int] = {}
+    taken = {one["id"] for one in entries if isinstance(one, dict) and isinstance(one.get("id"), str)}
+    for index, entry in enumerate(entries):
+        given = entry if isinstance(entry, dict) else {}
+        if given.keys() & {"quote", "table"} and "published" not in given:
+            given = only_post | given
+        problems = schema_problems(entry, "claims", "claim", ("claims", index))
+        if not problems and "id" not in given:
+            given = {"id": _free_id(given, taken)} | given
+        claim_id = given["id"] if isinstance(given.get("id"), str) else f"claims[{index}]"
+        if seen.setdefault(claim_id, index) != index:
+            problems.append(f"claims[{index}]: claims[{seen[claim_id]}] has the id '{claim_id}' too; rename one")
+        if problems:
+            yield BadClaim(claim_id, index, _posts(given), tuple(problems[:5]))
+        elif "table" in given:
+            yield from _table(given, index)
+        else:
+            yield _plain_claim(given, index)
+
+
+def _free_id(entry: dict[str, Any], taken: set[str]) -> str:
+    """From where the claim stands, so that it outlasts new numbers, a corrected query and a move within the file."""
+    table = entry.get("table", {})
+    labels = [*table.get("columns", ()), *table.get("rows", ())]
+    place = [entry.get("section"), entry.get("quote"), labels, table.get("caption")]
+    if not any(place):
+        place = [sorted((key, one) for key, one in entry.items() if key not in ("published", "confirmed", "note"))]
+    words = re.findall(r"[^\W_]+", re.sub(r"\{\w*\}", " ", " ".join(labels) or entry.get("quote", "")).lower())
+    stem = "-".join([*(["table"] if table else []), *words][:3] or ["claim"])[:40]
+    stem += "-" + hashlib.sha256(ascii(place).encode()).hexdigest()[:4]
+    taken.add(free := next(one for at in count(1) if (one := f"{stem}-{at}" if at > 1 else stem) not in taken))
+    return free
 
 
 def _posts(entry: dict[str, Any]) -> tuple[str, ...]:
@@ -83,9 +146,16 @@ def _claim(
     entry: dict[str, Any], index: int, published: dict[str, Published], cell: CellPlace | None, path: Steps
 ) -> Claim | BadClaim:
     try:
-        _check_complete(entry, bool(published))
+        keys = _keys(entry, published, is_cell=cell is not None)
+        if "query" in entry:
+            claim = _query_claim(entry, keys, is_cell=cell is not None)
+            return evolve(claim, index=index, published=published, cell=cell, keys=keys)
+        entry = _with_sides(entry, keys) if cell else entry
+        if "unit" in entry and not cell:
+            raise ClaimcheckError("'unit' is that of a query's result; remove it, and give the run's metric its unit")
+        _check_complete(entry, bool(keys))
         claim = _selection(entry, path)
-        is_ranked = RANK in published or f"{{{RANK}}}" in entry.get("quote", "")
+        is_ranked = RANK in keys
         if is_ranked and not {"run", "among"} <= entry.keys():
             raise ClaimcheckError("a rank needs one 'run', and 'among' with the runs that it is ranked in; add them")
         if "among" in entry and not is_ranked and not cell:
@@ -93,7 +163,36 @@ def _claim(
         rivals = tuple(_selection(entry | {"run": run}, path) for run in entry["among"]) if is_ranked else ()
     except ClaimcheckError as error:
         return BadClaim(entry["id"], index, _posts(entry), (f"{json_path(path)}: {error}",))
-    return evolve(claim, index=index, published=published, cell=cell, rivals=rivals)
+    return evolve(claim, index=index, published=published, cell=cell, rivals=rivals, keys=keys)
+
+
+def _keys(entry: dict[str, Any], published: dict[str, Published], is_cell: bool) -> tuple[str, ...]:
+    if "quote" in entry:
+        slots = parse_quote(entry["quote"], "query" in entry).slots
+    else:
+        slots = [entry.get("statistic", "value")] if is_cell and not published and "verdict" not in entry else []
+    return tuple(dict.fromkeys([*filter(None, slots), *published]))
+
+
+def _query_claim(entry: dict[str, Any], keys: tuple[str, ...], is_cell: bool) -> Claim:
+    """A cell takes fields from its table and its lines that are meant for other cells."""
+    for key in (key for key in entry if key not in _OF_QUERIES and not is_cell):
+        raise ClaimcheckError(f"'{key}' is for runs, and does not go with 'query'; remove one")
+    if "better" in entry and not is_cell:
+        raise ClaimcheckError("'better' is for a table's bold cells, and does nothing here; remove it")
+    _check_placed(entry)
+    unit = entry.get("unit", {})
+    for key in (key for key in unit if key not in keys) if isinstance(unit, dict) and not is_cell else ():
+        raise ClaimcheckError(f"'unit' names '{key}', which is no slot of the quote; {suggest(key, keys)}")
+    query = entry["query"] if isinstance(entry["query"], str) else "\n".join(entry["query"])
+    claim = _selection({key: entry[key] for key in _OF_QUERIES if key in entry and key != "query"}, ())
+    return evolve(claim, query=query, units=unit if isinstance(unit, dict) else {"": unit})
+
+
+def _check_placed(entry: dict[str, Any]) -> None:
+    if "post" not in entry and entry.keys() & {"quote", "section"}:
+        alone = "" if "published" in entry else ", or list that post alone under 'posts'"
+        raise ClaimcheckError(f"say which 'post' the quote is from{alone}")
 
 
 def _selection(entry: dict[str, Any], path: Steps) -> Claim:
@@ -140,24 +239,54 @@ def _check_complete(entry: dict[str, Any], has_numbers: bool) -> None:
     for broken, problem in (
         (is_formula and (verdict or "family" in entry), "a formula has no interval, and so no verdict; remove it"),
         ("terms" in entry and not is_formula and "table" not in entry, "'terms' go with a 'formula'; add that"),
-        (not is_formula and runs not in (["run"], ["a", "b"]), "give either 'run', or both 'a' and 'b'"),
+        (
+            not is_formula and runs not in (["run"], ["a", "b"]),
+            "give either 'run', or both 'a' and 'b'" + ", or a 'query'" * (not runs),
+        ),
         (len(entry.keys() & _ABOUT) not in ((0, 1) if is_formula else (1,)), "give either 'metric' or 'measurement'"),
-        (not has_numbers and not verdict, "there is nothing to check; add 'published' or 'verdict'"),
+        (
+            not has_numbers and not verdict,
+            "there is nothing to check; add 'published' or 'verdict', or a slot to the quote",
+        ),
         (verdict and runs == ["run"], "a verdict compares two runs; give 'a' and 'b' in place of 'run'"),
         (verdict and "measurement" in entry, "a measurement has no interval, and so no verdict; remove it"),
         (verdict == "equivalent" and "within" not in entry, "'equivalent' needs a margin; add 'within'"),
         (verdict != "equivalent" and "within" in entry, "'within' goes with the verdict 'equivalent'; add that"),
         ("family" in entry and runs == ["run"], "a family is made of comparisons; give 'a' and 'b'"),
-        ("post" not in entry and ("quote" in entry or "section" in entry), "say which 'post' the quote is from"),
     ):
         if broken:
             raise ClaimcheckError(problem)
+    _check_placed(entry)
 
 
-def _cells(entry: dict[str, Any], index: int) -> Iterator[Claim | BadClaim]:
-    rows, columns = entry["table"]["rows"], entry["table"]["columns"]
-    table = TableClaim(tuple(rows), tuple(columns), "bold" in entry["table"], entry["table"].get("caption"))
-    numbers = entry.get("published", {})
+def _table(entry: dict[str, Any], index: int) -> Iterator[Claim | BadClaim | OpenTable]:
+    lines = {axis: _lines(entry["table"][axis]) for axis in ("rows", "columns") if axis in entry["table"]}
+    entry = entry | {"table": entry["table"] | lines}
+    if "published" in entry:
+        yield from _published_cells(entry, index)
+    elif posts := _posts(entry):
+        yield OpenTable(entry, index, posts)
+    else:
+        problem = "say which 'post' has the table, or list that post alone under 'posts'"
+        yield BadClaim(entry["id"], index, (), (f"claims[{index}]: {problem}",))
+
+
+def _lines(given: list[str] | dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Rows or columns in their longest form: each label with its fields."""
+    if isinstance(given, list):
+        return {label: {} for label in given}
+    return {label: own if isinstance(own, dict) else {"is": own} for label, own in given.items()}
+
+
+def table_claim(entry: dict[str, Any]) -> TableClaim:
+    table = entry["table"]
+    return TableClaim(tuple(table.get("rows", ())), tuple(table["columns"]), table.get("bold"), table.get("caption"))
+
+
+def _published_cells(entry: dict[str, Any], index: int) -> Iterator[Claim | BadClaim]:
+    numbers, columns = entry["published"], entry["table"]["columns"]
+    rows = entry["table"].get("rows") or _lines(list(numbers))
+    table = evolve(table_claim(entry), rows=tuple(rows))
     turned = not numbers.keys() <= rows.keys() and numbers.keys() <= columns.keys()
     outer, inner = (columns, rows) if turned else (rows, columns)
 
@@ -172,32 +301,63 @@ def _cells(entry: dict[str, Any], index: int) -> Iterator[Claim | BadClaim]:
             if first not in outer or second not in inner:
                 label, known = (first, outer) if first not in outer else (second, inner)
                 yield bad(path, f"the table claim has no label '{label}'; {suggest(label, known)}")
-                continue
-            row, column = (second, first) if turned else (first, second)
-            merged = _merged(entry, rows[row], columns[column])
-            if isinstance(value, dict) and "verdict" in value:
-                merged, published = merged | value, {}
-            elif isinstance(value, dict):
-                published = {key: _published(one, (*path, key)) for key, one in value.items()}
             else:
-                published = {merged.get("statistic", "value"): _published(value, path)}
-            if len(published) > 1 and "quote" not in merged:
-                yield bad(
-                    path, 'a cell with several numbers needs a "quote" on its row or column, such as "{value} ± {se}"'
-                )
-                continue
-            lines = ((row, rows[row]), (column, columns[column]))
-            named = [label for label, own in lines if own.keys() & {*_ABOUT, "formula"}]
-            shared = (merged.get(key) for key in (*_ABOUT, "formula", "summary", "average", "reduce"))
-            contest = (*named, *shared, as_where(merged["where"]))
-            yield _claim(_with_sides(merged, published), index, published, CellPlace(table, row, column, contest), path)
+                row, column = (second, first) if turned else (first, second)
+                yield cell_claim(entry, index, table, row, column, rows[row], (value, path))
+
+
+def cell_claim(
+    entry: dict[str, Any],
+    index: int,
+    table: TableClaim,
+    row: str,
+    column: str,
+    row_fields: dict[str, Any],
+    typed: tuple[Any, Steps] | None,
+) -> Claim | BadClaim:
+    """`typed` is what `published` has for the cell, and where."""
+    lines = {"row": (row, row_fields), "column": (column, entry["table"]["columns"][column])}
+    merged, published = _merged(entry, *(own for _, own in lines.values())), {}
+    value, path = typed or (None, ("claims", index, "table"))
+    if isinstance(value, dict) and "verdict" in value:
+        merged |= value
+    elif isinstance(value, dict):
+        published = {key: _published(one, (*path, key)) for key, one in value.items()}
+    elif value is not None:
+        published = {merged.get("statistic", "value"): _published(value, path)}
+    if len(published) > 1 and "quote" not in merged:
+        problem = 'a cell with several numbers needs a "quote" on its row or column, such as "{value} ± {se}"'
+        return BadClaim(entry["id"], index, _posts(entry), (f"{json_path(path)}: {problem}",))
+    values = {axis: _bound(own.get("is", re.sub(r"(?<=\S)#\d+$", "", label))) for axis, (label, own) in lines.items()}
+    cell = CellPlace(table, row, column, _contest(table, lines, merged), values)
+    return _claim(merged, index, published, cell, path)
+
+
+def _bound(value: Any) -> Any:
+    """As SQLite takes it."""
+    return value if isinstance(value, str) or (isinstance(value, int) and abs(value) < 2**63) else float(str(value))
+
+
+def _contest(
+    table: TableClaim, lines: dict[str, tuple[str, dict[str, Any]]], merged: dict[str, Any]
+) -> tuple[object, ...] | None:
+    """What the cells share among which one is the best."""
+    if table.bold in ("best in row", "best in column"):
+        return (lines[table.bold.rpartition(" ")[2]][0],)
+    named = [label for label, own in lines.values() if own.keys() & {*_ABOUT, "formula", "query"}]
+    if "query" in merged:
+        is_one_line = len(table.rows) == 1 or len(table.columns) == 1
+        return (*named,) if len(named) == 1 or (is_one_line and not named) else None
+    shared = (merged.get(key) for key in (*_ABOUT, "formula", "summary", "average", "reduce"))
+    return (*named, *shared, as_where(merged["where"]))
 
 
 def _merged(*layers: dict[str, Any]) -> dict[str, Any]:
-    """A cell's fields: the claim's, the row's and the column's. A later metric or measurement replaces an earlier."""
+    """A cell's fields: the claim's, the row's and the column's. A later metric or query replaces an earlier."""
     merged: dict[str, Any] = {}
     for layer in layers:
-        replaced = _ABOUT if layer.keys() & _ABOUT else ()
+        replaced = [*_ABOUT] if layer.keys() & _ABOUT else []
+        replaced += ["query"] if layer.keys() & {*_ABOUT, "formula"} else []
         joined = {key: merged.get(key, {}) | layer.get(key, {}) for key in ("where", "terms")}
         merged = {key: value for key, value in merged.items() if key not in replaced} | layer | joined
     return merged

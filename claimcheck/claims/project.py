@@ -3,11 +3,12 @@
 import os
 import re
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from attrs import evolve
 
@@ -18,16 +19,17 @@ from claimcheck.core.estimates import holm
 from claimcheck.core.figures import Figures
 from claimcheck.core.reading import Reading
 from claimcheck.errors import ClaimcheckError, listing, suggest
-from claimcheck.io.folders import DiskFolder, Folder, exists
+from claimcheck.io.folders import DiskFolder, Folder, exists, is_pattern
 from claimcheck.io.opening import open_folder
 from claimcheck.io.reading import PathLike, decode_exactly, is_url, read_bytes
-from claimcheck.posts.captions import leads_of
 from claimcheck.posts.loading import parse_post
-from claimcheck.posts.quotes import Finder
-from claimcheck.posts.tables import Grid
-from claimcheck.runs.catalog import RUNS_FOLDER, Catalog, is_path, open_catalog, split_reference
+from claimcheck.posts.opened import OpenPost
+from claimcheck.runs.catalog import RUNS_FOLDER, Catalog, is_path, open_catalog, runs_named_in, split_reference
 from claimcheck.runs.model import System
 from claimcheck.runs.sampling import take_measurement, take_sample
+
+if TYPE_CHECKING:
+    from claimcheck.data.tables import Tables
 
 _CACHED_SCORES = 2_000_000
 
@@ -41,26 +43,60 @@ class ProjectOptions(TypedDict, total=False):
     fetch_posts: bool
 
 
-class OpenPost:
-    def __init__(self, data: bytes, name: str, decimal: str, read: Callable[[str], bytes] | None = None) -> None:
-        self.post = parse_post(data, name, decimal, read)
-        self.finder = Finder(self.post)
-        self.grids = [Grid(table, self.post, lead) for table, lead in leads_of(self.post).items()]
-
-
 class Project:
-    def __init__(self, claims: ClaimsFile, folder: Folder, catalog: Catalog, options: ProjectOptions) -> None:
-        self.claims, self.folder, self.catalog, self._options = claims, folder, catalog, options
+    def __init__(self, claims: ClaimsFile, folder: Folder, saved: Catalog, options: ProjectOptions) -> None:
+        self._declared, self.folder, self._saved, self._options = claims, folder, saved, options
         self.posts: dict[str, OpenPost | ClaimcheckError | None] = {}
         self.copies = _saved_copies(options.get("post"), claims.posts, folder)
         self._figures: OrderedDict[object, Figures] = OrderedDict()
         self._cached_scores = 0
 
     def with_claims(self, claims: ClaimsFile) -> "Project":
-        """Other claims over the same runs and posts, none of which is read again."""
-        other = Project(claims, self.folder, self.catalog, self._options)
-        other.posts = self.posts if claims.decimal == self.claims.decimal else {}
+        """Other claims over the same runs, tables and posts, none of which is read again."""
+        other = Project(claims, self.folder, self._saved, self._options)
+        other.posts = self.posts if claims.decimal == self._declared.decimal else {}
+        if claims.data and claims.data == self._declared.data:
+            other.tables = self.tables
         return other
+
+    @cached_property
+    def claims(self) -> ClaimsFile:
+        """With a claim for each cell of the tables whose numbers are only in their posts."""
+        if not self._declared.open_tables:
+            return self._declared
+        from claimcheck.claims.cells import cell_claims
+
+        claims = list(self._declared.claims)
+        for table in self._declared.open_tables:
+            for post in table.post:
+                claims += cell_claims(table, post, opened if isinstance(opened := self.post(post), OpenPost) else None)
+        return evolve(self._declared, claims=tuple(sorted(claims, key=lambda one: one.index)), open_tables=())
+
+    @cached_property
+    def tables(self) -> "Tables":
+        from claimcheck.data.files import DataFiles
+        from claimcheck.data.tables import Tables
+
+        return Tables(self._declared.data, DataFiles(self.folder, self._own_files).read, self._saved)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return self.tables.catalog() if self.tracks_files else self._saved
+
+    @property
+    def tracks_files(self) -> bool:
+        return any(entry.importing is not None for entry in self._declared.data)
+
+    def close(self) -> None:
+        """Ends the process that holds the tables. A later query starts another."""
+        if "tables" in vars(self):
+            self.tables.close()
+
+    def _own_files(self) -> list[str]:
+        """The claims file and its posts, with the files that those include."""
+        papers = (self.post(name) for name in self._declared.posts if name.lower().endswith("tex"))
+        included = [file.name for one in papers if isinstance(one, OpenPost) for file in one.post.files]
+        return [self._declared.name.rpartition("/")[2], *self._declared.posts, *included]
 
     def post(self, name: str) -> OpenPost | ClaimcheckError | None:
         """The post, or why it cannot be read, or None for a URL that was not to be fetched."""
@@ -83,12 +119,12 @@ class Project:
             return OpenPost(
                 data,
                 os.fspath(self.copies[name]),
-                self.claims.decimal,
+                self._declared.decimal,
                 lambda path: beside.read(os.path.relpath(path, copy.parent), limits.POST_BYTES),
             )
         if is_url(name) and not self._options.get("fetch_posts"):
             return None
-        return OpenPost(self.read_post(name), name, self.claims.decimal, self.read_post)
+        return OpenPost(self.read_post(name), name, self._declared.decimal, self.read_post)
 
     def read_post(self, name: str) -> bytes:
         """The bytes of a post, or of a file that it includes."""
@@ -105,7 +141,7 @@ class Project:
         return [self.catalog.system(reference, claim.row) for reference in claim.references]
 
     def figures(self, claim: Claim) -> Figures:
-        if claim.formula:
+        if claim.formula or claim.query:
             raise ClaimcheckError("a formula has no scores of its own; its result is 'value'")
         return self.figures_of(self.systems(claim), claim.about, claim.reading, claim.measurement is not None)
 
@@ -146,8 +182,12 @@ class Project:
         }
 
     def used_runs(self) -> list[str]:
-        """The runs that claims name, as they name them."""
-        return list(dict.fromkeys(split_reference(one)[0] for one in self.claims.references))
+        """The runs that claims name, as they name them, and those that their queries read."""
+        names = [split_reference(one)[0] for one in self.claims.references]
+        for claim in self.claims.good if any(entry.runs for entry in self.claims.data) else ():
+            with suppress(ClaimcheckError):
+                names += self.tables.answer(claim.query, claim.bindings).evidence.runs if claim.query else ()
+        return list(dict.fromkeys(names))
 
 
 def _sources_of(copy: PathLike, posts: Sequence[str], folder: Folder) -> list[str]:
@@ -197,6 +237,8 @@ def project_in(folder: Folder, claims: ClaimsFile, options: ProjectOptions) -> P
     if options.get("runs") is not None:
         return Project(claims, folder, open_catalog(options.get("runs"), folder), options)
     names = [*claims.pins, *(split_reference(one)[0] for one in claims.references)]
+    names += [name for table in claims.open_tables for name in runs_named_in(table.entry)]
+    names += [split_reference(name)[0] for entry in claims.data for name in entry.runs if not is_pattern(name)]
     named = [name for name in names if not is_path(name) and not name.startswith("@")]
     return Project(claims, folder, Catalog(folder, RUNS_FOLDER, folder, named), options)
 

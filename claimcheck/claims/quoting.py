@@ -1,5 +1,6 @@
 """The quote that finds an assertion's numbers in its post, and no others."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -7,8 +8,8 @@ from itertools import product
 
 from claimcheck import limits
 from claimcheck.claims.assertions import Assertion, Entry
-from claimcheck.claims.project import OpenPost
 from claimcheck.posts.model import Block, Number
+from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.quotes import Match, parse_quote
 
 _TOKEN = re.compile(r"[^\W_]+(?:[-‑@.'’][^\W_]+)*|\S")
@@ -68,9 +69,9 @@ def _widenings(
 
 
 @lru_cache(maxsize=4096)
-def _found(opened: OpenPost, quote: str, section: str | None) -> list[Match]:
+def _found(opened: OpenPost, quote: str, section: str | None, of_query: bool = False) -> list[Match]:
     """Remembered, since the lines of a long list all ask for the same few quotes."""
-    return opened.finder.find(parse_quote(quote), section)
+    return opened.finder.find(parse_quote(quote, of_query), section)
 
 
 def find_quote(
@@ -80,6 +81,8 @@ def find_quote(
     span: tuple[int, int],
     sentence: tuple[int, int],
     heading: str | None = None,
+    of_query: bool = False,
+    most_tries: float = math.inf,
 ) -> Entry | None:
     """The shortest `quote`, with a `section` if need be, that is found here and in no sentence that says otherwise."""
     numbers = opened.post.numbers[block]
@@ -98,14 +101,16 @@ def find_quote(
 
     for start, end in _widenings(block, numbers, *span, sentence):
         text = template(block, numbers, keys, start, end)
-        if len(text) > limits.QUOTE_CHARACTERS:
+        opened.finder.tries += 2 * len(numbers)
+        if len(text) > limits.QUOTE_CHARACTERS or opened.finder.tries > most_tries:
             break
         is_whole = start <= sentence[0] and not re.search(r"\w", block.text[end : sentence[1]])
         if len(re.findall(r"[^\W\d]\w*", re.sub(r"\{\w*\}", "", text))) < 2 and not is_whole:
             continue
         first = heading if heading and outlasts_a_run(opened, heading) else None
         for section in [first, *(one.text for one in block.headings[::-1] if is_whole)]:
-            matches = _found(opened, text, section)
+            matches = _found(opened, text, section, of_query)
+            opened.finder.tries += 10 * len(matches)  # a search that is remembered costs too
             if any(match.block is block for match in matches) and all(is_same(match, start) for match in matches):
                 return ({"section": section} if section else {}) | {"quote": text}
     return None

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator
 from claimcheck.claims.checking import Finding
 from claimcheck.claims.editing import Editable
 from claimcheck.claims.model import Published
-from claimcheck.claims.project import OpenPost, Project
+from claimcheck.claims.project import Project
 from claimcheck.core.check import FAIL, Judgement
 from claimcheck.core.grammar import Printed
 from claimcheck.core.markup import LEVELLED
 from claimcheck.core.rounding import Quantity, respell
 from claimcheck.io.jsonedit import Edit, apply_edits, value_spans
 from claimcheck.posts.model import File, Number
+from claimcheck.posts.opened import OpenPost
 
 
 def respelled(file: Editable, findings: Iterable[Finding]) -> tuple[dict[str, str], dict[str, int]]:

@@ -1,5 +1,6 @@
 """What verifying returns."""
 
+from collections.abc import Mapping
 from enum import Enum, auto
 
 from attrs import frozen
@@ -8,8 +9,10 @@ from claimcheck.core import check
 from claimcheck.core.results import Record, Result, as_record
 
 OK, FAIL, ERROR = check.OK, check.FAIL, check.ERROR
-# What a check rests on: per-query scores, a figure that a run only states, or other printed numbers.
-RECOMPUTED, RECORDED, CONSISTENT = "recomputed", "recorded", "consistent"
+# What a check rests on: per-query scores, a query, a figure that a run only states, or other printed numbers.
+RECOMPUTED, QUERIED, RECORDED, CONSISTENT = "recomputed", "queried", "recorded", "consistent"
+# The key of a claim in words, whose query says whether it is true.
+STATEMENT = "statement"
 # The status of a number that is not checked.
 NOT_COVERED, SET_ASIDE, UNLISTED = "notCovered", "setAside", "unlisted"
 
@@ -27,6 +30,18 @@ class Place:
     # Its own status and message, whatever other places print for the same figure.
     status: str | None = None
     detail: str = ""
+
+
+@frozen
+class Unlisted(Place):
+    """With what a claim on it needs: in a table its `cell`, and else a `quote`, under `section` if that is given."""
+
+    sentence: str | None = None
+    # Where in `sentence` it starts, from 0.
+    offset: int | None = None
+    quote: str | None = None
+    section: str | None = None
+    cell: Mapping[str, str] | None = None
 
 
 class Cause(Enum):
@@ -72,6 +87,11 @@ class Check:
     warnings: tuple[str, ...] = ()
     places: tuple[Place, ...] = ()
     column: int | None = None
+    # For a queried figure: the SQL, that of the derived tables under it, the files and runs read, and the claim's note.
+    query: str | None = None
+    derivations: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    note: str | None = None
 
     def record(self) -> Record:
         """A column has one type, so a computed verdict or hash stands apart from a computed number."""
@@ -102,6 +122,7 @@ class Counts:
     recomputed: int = 0
     recorded: int = 0
     consistent: int = 0
+    queried: int = 0
 
 
 @frozen(repr=False)

@@ -10,10 +10,10 @@ from attrs import evolve
 from claimcheck.claims.assertions import Assertion, Entry
 from claimcheck.claims.locating import Absence, find_tables, lines_of
 from claimcheck.claims.model import TableClaim
-from claimcheck.claims.project import OpenPost
 from claimcheck.claims.quoting import outlasts_a_run, quote_of_one, template
 from claimcheck.posts.captions import NUMBERED
 from claimcheck.posts.model import Number
+from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.tables import Cell, Grid, Line
 
 Member = tuple[str, str, Assertion]
@@ -98,7 +98,7 @@ def table_entries(
 
 def _entry(opened: OpenPost, grid: Grid, rows: Entry, columns: Entry, members: Sequence[Member]) -> Entry | None:
     titles = [title for *_, one in members for title in one.titles]
-    if not (place := place_of(opened, grid, TableClaim(tuple(rows), tuple(columns), False), titles)):
+    if not (place := place_of(opened, grid, TableClaim(tuple(rows), tuple(columns)), titles)):
         return None
     section, caption = ({key: one} if one else {} for key, one in zip(("section", "caption"), place, strict=True))
     published: dict[str, Entry] = defaultdict(dict)
@@ -154,11 +154,6 @@ def uncovered_place(opened: OpenPost, number: Number) -> Entry | None:
     grid, cell = cells_of(opened).get(number.block, (None, None))
     if grid and cell and sum(not one.aside for one in opened.post.numbers[cell.block]) == 1:
         row, column = label_of(grid, cell.row), label_of(grid, cell.column)
-        if (
-            row
-            and column
-            and (place := place_of(opened, grid, TableClaim((row,), (column,), False), ()))
-            and not place[1]
-        ):
+        if row and column and (place := place_of(opened, grid, TableClaim((row,), (column,)), ())) and not place[1]:
             return ({"section": place[0]} if place[0] else {}) | {"row": row, "column": column}
     return quote_of_one(opened, number)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
@@ -13,13 +12,14 @@ from claimcheck.claims.bold import check_bold, unranked_cells
 from claimcheck.claims.checking import Checker, Finding
 from claimcheck.claims.locating import Located
 from claimcheck.claims.model import BadClaim, Claim
-from claimcheck.claims.project import OpenPost, Project
+from claimcheck.claims.project import Project
 from claimcheck.claims.results import (
     CONSISTENT,
     ERROR,
     FAIL,
     NOT_COVERED,
     OK,
+    QUERIED,
     RECORDED,
     SET_ASIDE,
     UNLISTED,
@@ -29,10 +29,8 @@ from claimcheck.claims.results import (
     Verification,
 )
 from claimcheck.errors import ClaimcheckError
+from claimcheck.posts.opened import OpenPost
 from claimcheck.runs.integrity import stale_figures
-
-if TYPE_CHECKING:
-    pass
 
 
 @frozen
@@ -50,7 +48,7 @@ def require_claims(project: Project) -> Project:
     if not project.claims.claims and not project.claims.listed_posts:
         raise ClaimcheckError(
             f"{project.claims.name}: has no claims, so there is nothing to check; "
-            "add some with 'claimcheck draft POST --write'"
+            "add some with 'claimcheck draft POST --write', or name a post under 'posts'"
         )
     return project
 
@@ -61,12 +59,22 @@ def examine(project: Project, strict: bool = False) -> Examination:
     for claim in claims.claims:
         if isinstance(claim, BadClaim):
             findings += (
-                Finding(Check(claim.id, None, ERROR, detail=f"{claims.name}: {one}")) for one in claim.problems
+                Finding(
+                    Check(
+                        claim.id,
+                        None,
+                        ERROR,
+                        post=(claim.line and claim.post[0]) or None,
+                        line=claim.line,
+                        detail=f"{claims.name}: {one}",
+                    )
+                )
+                for one in claim.problems
             )
         else:
             findings += checker.check(claim)
     findings += list(check_bold(project, findings, checker.located))
-    findings += map(Finding, [*_check_runs(project), *_check_posts(project)])
+    findings += map(Finding, [*_check_runs(project), *_check_data(project), *_check_posts(project)])
     account = take_account(project, findings, checker.located)
     checks = tuple(finding.check for finding in findings)
     unread = tuple(name for name in claims.posts if not isinstance(project.post(name), OpenPost))
@@ -74,8 +82,8 @@ def examine(project: Project, strict: bool = False) -> Examination:
     not_covered = sum(len(entry.places) or 1 for entry in account.not_covered)
     counts = Counts(statuses[OK], statuses[FAIL], statuses[ERROR], not_covered, len(account.unlisted), len(unread))
     bases = Counter(check.basis for check in checks if check.status == OK)
-    recorded, consistent = bases[RECORDED], bases[CONSISTENT]
-    counts = evolve(counts, recomputed=counts.ok - recorded - consistent, recorded=recorded, consistent=consistent)
+    others = {basis: bases[basis] for basis in (QUERIED, RECORDED, CONSISTENT)}
+    counts = evolve(counts, recomputed=counts.ok - sum(others.values()), **others)
     strict = strict or claims.strict
     exit_code = 1 if counts.fail else 2 if counts.error or (strict and (counts.unlisted or counts.unread)) else 0
     result = Verification(
@@ -91,6 +99,7 @@ def examine(project: Project, strict: bool = False) -> Examination:
         unread=unread,
         warnings=(*account.warnings, *unranked_cells(findings, checker.located), *_claim_warnings(project)),
     )
+    project.close()
     return Examination(project, findings, checker.located, account, result)
 
 
@@ -101,6 +110,8 @@ def _with_status(places: Iterable[Place], status: str) -> tuple[Place, ...]:
 def _claim_warnings(project: Project) -> Iterator[str]:
     if (rows := project.claims.deciding_rows) is not None:
         yield f"{project.claims.name}: decidingRows lets these rows carry a verdict: {', '.join(rows)}"
+    if project.tracks_files:
+        yield from project.tables.catalog().warnings(project.used_runs())
     for name, tests in project.families.items():
         if (claims := sum(len(own) for _, own in tests.values())) > len(tests):
             yield (
@@ -135,6 +146,17 @@ def _check_runs(project: Project) -> Iterator[Check]:
             stored = None if stale.stored is None else repr(stale.stored)
             yield Check(name, "means", FAIL, stored, stale.computed, detail=f"{run.file}: {stale.detail}")
         seen.add(run)
+
+
+def _check_data(project: Project) -> Iterator[Check]:
+    """Tables that are malformed, and saved runs that their files no longer give."""
+    for entry in project.claims.data:
+        yield from (Check(entry.name, "data", ERROR, detail=f"{project.claims.name}: {one}") for one in entry.problems)
+    for name, why in project.tables.catalog().stale(project.used_runs()) if project.tracks_files else ():
+        if isinstance(why, str):
+            yield Check(name, "stale", FAIL, detail=why, hints=("'claimcheck import' saves the tracked runs afresh",))
+        elif name not in project.used_runs():  # else its claims have said so
+            yield Check(name, "stale", ERROR, detail=f"the run '{name}' cannot be held against its files: {why}")
 
 
 def _check_posts(project: Project) -> Iterator[Check]:

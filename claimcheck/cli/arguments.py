@@ -19,7 +19,7 @@ def _runs(
 
 def _local_project(parser: Parser) -> None:
     _runs(parser, "where the runs are (default: runs, beside the claims file)")
-    parser.option("--root", "DIR", "also allow runs and posts inside this folder")
+    parser.option("--root", "DIR", "also allow runs, posts and data inside this folder")
 
 
 def _project(parser: Parser) -> None:
@@ -115,8 +115,8 @@ def _power(parser: Parser) -> None:
     _selection(parser)
 
 
-def _saving(parser: Parser) -> None:
-    parser.option("--name", "NAME", "the run to write or add to", required=True)
+def _saving(parser: Parser, needs_name: bool = True) -> None:
+    parser.option("--name", "NAME", "the run to write or add to", required=needs_name)
     parser.pairs("--set", "KEY=VALUE", "a condition, such as corpus=notes@4f2a9c1", "conditions")
     parser.repeated("--lower", "METRIC", "lower is better for this metric", "lower")
     parser.repeated("--higher", "METRIC", "higher is better for this metric", "higher")
@@ -152,11 +152,26 @@ def _reading(parser: Parser) -> None:
 
 
 def _import(parser: Parser) -> None:
-    parser.option("data", "FILE", "result files, gzipped or not; - is standard input", nargs="+")
+    parser.option(
+        "data",
+        "FILE",
+        "result files, gzipped or not; - is standard input. With none, save the tracked runs afresh",
+        nargs="*",
+    )
+    parser.switch("--track", "also name the files in the claims file, so that verify FAILs when they change")
+    parser.option("--claims", "FILE", "the claims file that tracks them (default: ./claims.json)")
     _reading(parser)
     parser.option("--match", ("PREDICTED", "GOLD"), "score accuracy: 1 where these two columns agree", nargs=2)
     parser.option("--rank", "COL", "score mrr and hit@k from the rank of the first hit; blank or under 1 is not found")
-    _saving(parser)
+    _saving(parser, needs_name=False)
+
+
+def _query(parser: Parser) -> None:
+    parser.option("sql", "SQL", "one SELECT; with none, or only a table's name, describe the tables", nargs="?")
+    parser.option("--file", "PATH", "use this file or glob as the table 'file', with no claims file")
+    parser.option("--from", "FORMAT", "read --file as csv, tsv, json, jsonl, parquet or text", dest="format")
+    parser.option("--claims", "WHERE", "a folder, a claims file, a zip or a URL (default: ./claims.json)")
+    _local_project(parser)
 
 
 def _audit(parser: Parser) -> None:
@@ -287,6 +302,11 @@ class Command(NamedTuple):
 COMMANDS = {
     "verify": Command("check every claim, and every number in the posts", "verify --strict", _verify),
     "diff": Command("compare two runs, query by query; always B - A", "diff bm25 hybrid --metric ndcg@10", _diff),
+    "query": Command(
+        "describe the tables that claims can query, or print a query's rows",
+        'query "select model, avg(correct) from file group by model" --file scores.csv',
+        _query,
+    ),
     "table": Command(
         "rank runs, and put the table into a post with its claims",
         "table 'bm25*' hybrid --metric ndcg@10 --into post.md",

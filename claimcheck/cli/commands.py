@@ -112,6 +112,14 @@ def _show(text: Text, options: Options) -> Outcome:
     return result, 2 if getattr(result, "unreadable", None) else 0
 
 
+def _query(text: Text, options: Options) -> Outcome:
+    from claimcheck.render.queries import queried_text
+
+    result = claimcheck.query(**options)
+    queried_text(text, result)
+    return result, 2 if any(table.problem for table in result.tables) else 0
+
+
 def _power(text: Text, options: Options) -> Outcome:
     from claimcheck.render.comparisons import power_text
 
@@ -123,6 +131,7 @@ def _power(text: Text, options: Options) -> Outcome:
 def _import(text: Text, options: Options) -> Outcome:
     from claimcheck.render.saved import imported_text
 
+    options["data"] = options.get("data") or None
     with _progress("importing") as progress:
         result = claimcheck.import_results(**options, progress=progress)
     imported_text(text, result)
@@ -226,6 +235,7 @@ def _report(text: Text, options: Options) -> Outcome:
 HANDLERS: dict[str, Callable[[Text, Options], Outcome]] = {
     "verify": _verify,
     "diff": _diff,
+    "query": _query,
     "table": _table,
     "show": _show,
     "import": _import,

@@ -19,7 +19,6 @@ from claimcheck.binding.leads import Lead, leads_of
 from claimcheck.binding.proposals import entries_of, named, parts_of
 from claimcheck.binding.records import Records, Told, records_of
 from claimcheck.binding.saved import records_of_run
-from claimcheck.claims.project import OpenPost
 from claimcheck.claims.results import CONSISTENT, FAIL, OK, RECOMPUTED, RECORDED, Check, Counts
 from claimcheck.core.metrics import find_metric
 from claimcheck.core.results import Record, Result
@@ -28,6 +27,7 @@ from claimcheck.importers.importing import ReadOptions, Understood, check_option
 from claimcheck.importers.table import Progress, Table, plain_name
 from claimcheck.io.reading import PathLike
 from claimcheck.posts.model import Post
+from claimcheck.posts.opened import OpenPost
 from claimcheck.runs.model import Run
 from claimcheck.runs.saving import as_list
 

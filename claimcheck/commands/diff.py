@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve, field, frozen
 
+from claimcheck.claims.catalog import open_runs
 from claimcheck.core.estimates import holm
 from claimcheck.core.figures import Figures
 from claimcheck.core.metrics import find_metric
@@ -16,7 +17,7 @@ from claimcheck.core.results import Record, Result, as_record, read_only
 from claimcheck.core.verdicts import INCONCLUSIVE, fragility, is_equivalent, range_warning, scored_trials, verdict_of
 from claimcheck.errors import ClaimcheckError, count_queries, listing, suggest
 from claimcheck.io.reading import PathLike
-from claimcheck.runs.catalog import Catalog, open_catalog, split_reference
+from claimcheck.runs.catalog import Catalog, split_reference
 from claimcheck.runs.integrity import stale_figures
 from claimcheck.runs.model import System
 from claimcheck.runs.sampling import Queries, other_scoring, take_sample
@@ -173,7 +174,7 @@ def diff(
         raise ClaimcheckError(f"--within {within} is no margin; give a positive one, in the metric's unit")
     reading = Reading(as_where(where), missing, False, summary, percentile, over, method, level, cluster, of, resamples)
     reading = evolve(reading, average=average, reduce=reduce)
-    catalog = open_catalog(runs)
+    catalog = open_runs(runs)
     if len(more) == 1 and row is None and _names_row(os.fspath(more[0]), [a, b], catalog):
         row, more = os.fspath(more[0]), ()
     baseline = catalog.system(os.fspath(a), row)

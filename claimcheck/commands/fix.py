@@ -12,7 +12,7 @@ from claimcheck.claims.editing import Editable, editing
 from claimcheck.claims.model import Claim
 from claimcheck.claims.objections import Failing, objections
 from claimcheck.claims.parsing import parse_claims
-from claimcheck.claims.project import OpenPost, Project
+from claimcheck.claims.project import Project
 from claimcheck.claims.respelling import respelled
 from claimcheck.claims.results import ERROR, FAIL, OK, Cause, Check
 from claimcheck.claims.verification import Examination, examine, require_claims
@@ -22,6 +22,7 @@ from claimcheck.io.jsonedit import Steps, apply_edits, removal, value_spans
 from claimcheck.io.reading import PathLike
 from claimcheck.io.writing import write_files
 from claimcheck.posts.model import File
+from claimcheck.posts.opened import OpenPost
 
 
 @frozen

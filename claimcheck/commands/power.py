@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import frozen
 
+from claimcheck.claims.catalog import open_runs
 from claimcheck.claims.explaining import problem_of
 from claimcheck.core.check import ERROR, check
 from claimcheck.core.estimates import critical_value, normal_quantile
@@ -16,7 +17,6 @@ from claimcheck.core.reading import Reading, as_where
 from claimcheck.core.results import Result
 from claimcheck.errors import ClaimcheckError, listing
 from claimcheck.io.reading import PathLike
-from claimcheck.runs.catalog import open_catalog
 from claimcheck.runs.sampling import take_sample
 
 
@@ -68,7 +68,7 @@ def power(
         raise ClaimcheckError(f"the power {power} must be from 0.5 to under 1; write 80% as 0.8")
     if b is None and detect is not None:
         raise ClaimcheckError("--detect is about a difference; name two runs, or use --width for one")
-    catalog = open_catalog(runs)
+    catalog = open_runs(runs)
     systems = [catalog.system(os.fspath(one), row) for one in (a, b) if one is not None]
     if not systems[0].scores:
         raise ClaimcheckError(f"'{systems[0].name}' has only recorded figures; import its per-query scores")

@@ -6,6 +6,7 @@ from typing import Any, overload
 
 from attrs import evolve, field, fields_dict, frozen
 
+from claimcheck.claims.catalog import open_runs
 from claimcheck.core.figures import Figures
 from claimcheck.core.metrics import find_metric
 from claimcheck.core.reading import Reading, as_where
@@ -13,7 +14,7 @@ from claimcheck.core.results import Record, Result, as_record, read_only
 from claimcheck.core.verdicts import range_warning, scored_trials
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.io.reading import PathLike
-from claimcheck.runs.catalog import Catalog, open_catalog, split_reference
+from claimcheck.runs.catalog import Catalog, split_reference
 from claimcheck.runs.integrity import stale_figures
 from claimcheck.runs.model import Measurement, System
 from claimcheck.runs.sampling import Queries, take_sample
@@ -120,7 +121,7 @@ def show(
     Example:
         claimcheck.show("bm25").rows["core"]["recall@5"].value
     """
-    catalog = open_catalog(runs)
+    catalog = open_runs(runs)
     reading = Reading(
         as_where(where), missing, False, summary, percentile, over, method, level, cluster, "diff", resamples
     )

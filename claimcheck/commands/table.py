@@ -9,6 +9,7 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
+from claimcheck.claims.catalog import open_runs
 from claimcheck.claims.editing import editing
 from claimcheck.core.reading import Reading, as_where
 from claimcheck.core.results import Record, Result, as_record
@@ -20,7 +21,7 @@ from claimcheck.leaderboard.markup import Latex, Markdown
 from claimcheck.leaderboard.model import Question, Standing
 from claimcheck.leaderboard.ranking import Ranking
 from claimcheck.leaderboard.writing import Written, write_into
-from claimcheck.runs.catalog import Catalog, is_path, open_catalog, split_reference
+from claimcheck.runs.catalog import Catalog, is_path, split_reference
 from claimcheck.runs.model import System
 from claimcheck.runs.saving import as_list
 
@@ -101,7 +102,7 @@ def table(
     given = [os.fspath(one) for some in systems for one in ([some] if isinstance(some, str | os.PathLike) else some)]
     opened = nullcontext() if into is None else editing(claims, {"runs": runs, "root": root}, True, create=True)
     with opened as file:
-        catalog = file.project.catalog if file else open_catalog(runs)
+        catalog = file.project.catalog if file else open_runs(runs)
         baseline = None if against is None else catalog.system(os.fspath(against), row)
         named = _named([*_chosen(catalog, given or ["*"], row), *filter(None, [baseline])])
         baseline_name = next((label for label, one in named.items() if one == baseline), None)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from attrs import evolve
+
 from claimcheck.claims.project import ProjectOptions, open_project
 from claimcheck.claims.results import (
     Verification,
@@ -21,4 +23,9 @@ def verify(where: PathLike = ".", *, strict: bool = False, **options: Unpack[Pro
     Example:
         assert claimcheck.verify("claims.json", strict=True)
     """
-    return examine(require_claims(open_project(where, options)), strict).result
+    examination = examine(require_claims(open_project(where, options)), strict)
+    if not examination.result.unlisted:
+        return examination.result
+    from claimcheck.claims.worklist import work_list
+
+    return evolve(examination.result, unlisted=work_list(examination))

@@ -64,8 +64,6 @@ def parse_formula(text: str) -> Formula:
         level = [operand for node in level for operand in _operands(node)]
     if level:
         raise ClaimcheckError(f"the formula is more than {limits.NESTING} steps deep; write long sums with mean()")
-    if not uses:
-        raise ClaimcheckError("the formula has no term, and so checks nothing; name its figures under 'terms'")
     return Formula(text, tree, uses)
 
 
@@ -120,7 +118,8 @@ def evaluate(formula: Formula, terms: Mapping[str, Quantity]) -> Quantity:
         value,
         Kind.DIFFERENCE if _is_difference(formula.tree, terms) else Kind.RESULT,
         PERCENT if unit is None and _is_times_100(formula.tree) else unit,
-        fraction=all(one.fraction or not one.kind.has_metric_unit for one in terms.values()),
+        fraction=all(one.fraction or not one.kind.has_metric_unit for one in terms.values())
+        and (bool(terms) or _is_of_fractions(formula.tree)),
         noise=max(value - least, most - value) + NOISE * abs(value),
         slack=(high - low) / 2,
         skew=(high + low) / 2 - value,
@@ -210,6 +209,13 @@ def _power(base: _Range, exponent: _Range) -> _Range:
     nearest_zero = np.where(base.holds_zero, 0.0, base.low)
     corners = [one**other for one in (base.low, base.high, nearest_zero) for other in exponent[:2]]
     return _Range(np.min(corners, axis=0), np.max(corners, axis=0), None, base.is_constant and exponent.is_constant)
+
+
+def _is_of_fractions(tree: ast.expr) -> bool:
+    """Of a formula with no terms: 41/80 − 30/80 and 0.75 − 0.62 are fractions, and 75 − 62 is in points."""
+    nodes = list(ast.walk(tree))
+    sizes = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, int | float))
+    return any(isinstance(node, ast.Div) for node in nodes) or max(sizes) <= 1
 
 
 def _is_times_100(node: ast.expr) -> bool:

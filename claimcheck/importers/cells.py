@@ -42,6 +42,14 @@ class Scores:
     unit: str | None = None
 
 
+class Stray(ClaimcheckError):
+    """A column of numbers has `cells` that are none, the first at `place`."""
+
+    place: str
+    cells: list[str]
+    is_ambiguous: bool
+
+
 def _unwrapped(cell: str) -> str:
     """A cell without the padding and the marks that keep a spreadsheet from changing it."""
     cell = cell.strip().strip("\ufeff\u200b")
@@ -64,7 +72,7 @@ def _text(cell: Any) -> str:
 
 class CellReader:
     def __init__(self, table: Table, words: Mapping[str, float | None], decimal: str | None) -> None:
-        self._table, self._decimal = table, decimal
+        self._table, self._decimal, self._texts = table, decimal, dict[str, str]()
         self._words = dict.fromkeys(_MISSING, np.nan) | _BOOLEANS
         self._words |= {
             word.strip().casefold(): np.nan if value is None else float(value) for word, value in words.items()
@@ -72,11 +80,13 @@ class CellReader:
         self._maps_numbers = any(re.search(r"\d", word) for word in words)
 
     def _joined(self, name: str) -> str:
-        cells = self._table.columns[name]
-        try:
-            return "\n".join(cells)
-        except TypeError:
-            return "\n".join(cell for cell in cells if isinstance(cell, str))
+        if name not in self._texts:
+            cells = self._table.columns[name]
+            try:
+                self._texts[name] = "\n".join(cells)
+            except TypeError:
+                self._texts[name] = "\n".join(cell for cell in cells if isinstance(cell, str))
+        return self._texts[name]
 
     @cached_property
     def _file_marks(self) -> set[str]:
@@ -103,7 +113,8 @@ class CellReader:
         mark = self._mark(joined)
         if mark == "." and "_" not in joined and not self._maps_numbers:
             with suppress(ValueError, TypeError, OverflowError):
-                values = np.fromiter(map(float, cells), np.float64, len(cells))
+                filled = cells if all(cells) else ["nan" if cell in ("", None) else cell for cell in cells]
+                values = np.fromiter(map(float, filled), np.float64, len(cells))
                 if not (np.abs(values) > limits.SCORE_SIZE).any():
                     return Scores(values)
         keys = [
@@ -119,7 +130,10 @@ class CellReader:
             return _reason(list(map(str, filter(None, counts))))
         at = next(at for at, cell in enumerate(keys) if cell not in known)
         place = self._table.place(at if rows is None else rows[at])
-        raise ClaimcheckError(f"{place}: '{shorten(str(keys[at]), 30)}' in the column '{name}' {read[keys[at]]}")
+        stray = Stray(f"{place}: '{shorten(str(keys[at]), 30)}' in the column '{name}' {read[keys[at]]}")
+        stray.place, stray.cells = place, [str(cell) for cell in keys if cell not in known]
+        stray.is_ambiguous = read[keys[at]] == _AMBIGUOUS
+        raise stray
 
     def _in_one_unit(self, name: str, keys: list[Any], read: dict[Any, tuple[float, str | None]]) -> Scores:
         units = list(dict.fromkeys(unit for value, unit in read.values() if value == value and (value or unit)))
@@ -167,7 +181,7 @@ def _with_unit(text: str, mark: str | None) -> tuple[float, str | None] | str:
     if number.bound or number.magnitude or not (number.unit in (None, PERCENT) or is_physical(number.unit)):
         return _NOT_A_NUMBER
     if mark is None and _TWO_WAYS.fullmatch(number.digits):
-        return "can be read two ways; say which is the decimal mark, with --decimal , or --decimal ."
+        return _AMBIGUOUS
     if (
         len(number.digits) > limits.DIGITS
         or abs(number.value) > limits.SCORE_SIZE
@@ -179,6 +193,7 @@ def _with_unit(text: str, mark: str | None) -> tuple[float, str | None] | str:
 
 
 _NOT_A_NUMBER = "is not a number; correct it, give it a score with --map WORD=1, or name the scores with --metric"
+_AMBIGUOUS = "can be read two ways; say which is the decimal mark, with --decimal , or --decimal ."
 _TOO_LARGE = "is too large for a score; correct it, or leave the cell blank"
 
 

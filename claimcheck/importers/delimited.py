@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
 from itertools import chain, islice
 from operator import itemgetter
 
@@ -13,6 +12,7 @@ from claimcheck.errors import ClaimcheckError, count
 from claimcheck.importers.table import Source, Table, id_column, plain_name
 
 UNNAMED_INDEX = "index"
+_HEAD = 100_000
 # The garbage collector skips tuples of text, which halves the time of a long file.
 Cells = tuple[str, ...]
 Record = tuple[int, Cells]
@@ -34,9 +34,9 @@ def read(source: Source) -> Table:
     if declared := re.match(r'(?i)"?sep=(.)"?\1*\n', text):
         delimiter, text = declared[1], "\n" + text[declared.end() :]
     else:
-        delimiter = _delimiter(text[:100_000])
+        delimiter = _delimiter(text[:_HEAD])
     csv.field_size_limit(limits.FILE_BYTES)
-    table = _table(text, delimiter, name)
+    table = _plain_table(text, delimiter, name) or _table(text, delimiter, name)
     table.semicolons = delimiter == ";"
     return table
 
@@ -62,25 +62,25 @@ def _delimiter(head: str) -> str:
     return best if regularity(best)[1] else " " if regularity(" ")[0] else ","
 
 
-def _records(text: str, delimiter: str, name: str) -> Iterator[Record]:
+def _records(text: str, delimiter: str, name: str) -> list[Record]:
     # Many programs write TSV with no quoting, where a query may start with a quotation mark and never close it.
     if delimiter == "\t" and '"' in text:
         rows = list(csv.reader(io.StringIO(text), delimiter="\t", quoting=csv.QUOTE_NONE))
         if len({len(row) for row in rows if len(row) > 1 or '"' in "".join(row)}) == 1 and max(map(len, rows)) > 1:
             cells = (tuple(map(_unquoted, row)) for row in rows)
-            yield from ((line, row) for line, row in enumerate(cells, 1) if "".join(row).strip())
-            return
+            return [(line, row) for line, row in enumerate(cells, 1) if "".join(row).strip()]
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
+    line, records = 1, []
     try:
         for row in reader:
             if "".join(row).strip():
-                yield line, tuple(row)
+                records.append((line, tuple(row)))
             line = reader.line_num + 1
     except csv.Error as error:
         raise ClaimcheckError(
             f"{name}:{line}: a quotation mark is out of place ({error}); close it, or double it inside a quoted cell"
         ) from None
+    return records
 
 
 def _filled(row: Cells) -> int:
@@ -91,8 +91,30 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*"', cell) else cell
 
 
+def _plain_table(text: str, delimiter: str, name: str) -> Table | None:
+    """A long file as programs write it, with no quotes, padding or remarks, is split at once in a fifth of the time."""
+    head = text[: text.rfind("\n", 0, _HEAD) + 1]
+    if (
+        len(text) < 2 * _HEAD
+        or head.count("\n") < 200
+        or any(one in text for one in ('"', "#", "\ufeff", "\n ", f"{delimiter} "))
+    ):
+        return None
+    start = _table(head, delimiter, name)
+    step, cells = len(start.columns) + 1, text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
+    size = text.count("\n")
+    if start.notes or start.lines[0] != 2 or len(cells) != size * step + 1 or cells[step - 1 :: step] != ["\n"] * size:
+        return None
+    columns = [cells[step + at : -1 : step] for at in range(step - 1)]
+    if not all(map(str.strip, columns[0])) or cells[0] in columns[0] or not all(cells[-step - 1 : -1]):
+        return None
+    table = Table(name, dict(zip(start.columns, columns, strict=True)), lambda at: f"{name}:{at + 2}")
+    table.lines = range(2, size + 1)
+    return table
+
+
 def _table(text: str, delimiter: str, name: str) -> Table:
-    records = list(_records(text, delimiter, name))
+    records = _records(text, delimiter, name)
     if not records:
         raise ClaimcheckError(f"{name}: the file is empty; it should hold a header and a line for each query")
     fullest = max(_filled(row) for _, row in records[:200])

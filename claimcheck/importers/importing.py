@@ -19,7 +19,7 @@ from claimcheck.core.metrics import usual_direction
 from claimcheck.core.results import Record, Result, read_only
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.importers.assembling import assemble, disagreements
-from claimcheck.importers.formats import FORMATS, Stored, companions_of, without_companions
+from claimcheck.importers.formats import FORMATS, Stored, companions_of
 from claimcheck.importers.roles import Choices
 from claimcheck.importers.slicing import Slice, check_all_found, slice_table, with_unlisted
 from claimcheck.importers.summaries import looks_like_systems
@@ -95,27 +95,6 @@ def check_options(options: ReadOptions) -> None:
             raise ClaimcheckError(f"'{value}' is no {key}; {suggest(str(value), allowed)}")
 
 
-def read_tables(data: Any, options: ReadOptions, progress: Progress | None = None) -> list[tuple[str, Table]]:
-    """Each input as a table, with its format's name."""
-    check_options(options)
-    items = [data] if isinstance(data, str | os.PathLike) else data if hasattr(data, "columns") else list(data)
-    if hasattr(items, "columns") or not items or not all(isinstance(item, str | os.PathLike) for item in items):
-        from claimcheck.importers.frames import read_frame
-
-        return [("records", read_frame(items))]
-    paths = without_companions([os.fspath(one) for one in expand_wildcards(items)])
-    tables = []
-    for done, path in enumerate(paths):
-
-        def within(part: int, parts: int, done: int = done) -> None:
-            if progress:
-                progress(60 * (done * parts + part) // (parts * len(paths)), 100)
-
-        within(0, 1)
-        tables.append(_read_file(path, options, within))
-    return tables
-
-
 def expand_wildcards(paths: Iterable[PathLike]) -> list[PathLike]:
     """cmd.exe and PowerShell hand `*` and `?` over as they were typed. A pattern that fits nothing stays."""
     expanded: list[PathLike] = []
@@ -125,13 +104,6 @@ def expand_wildcards(paths: Iterable[PathLike]) -> list[PathLike]:
         found = glob.glob(typed.replace("[", "[[]"), recursive=True) if is_pattern else []  # noqa: PTH207
         expanded += sorted(found) or [path]
     return expanded
-
-
-def _read_file(path: PathLike, options: ReadOptions, progress: Progress) -> tuple[str, Table]:
-    source = source_of(path, options)
-    source.progress = progress
-    kind = format_of(source, options)
-    return kind, read_as(source, kind)
 
 
 def source_of(path: PathLike, options: ReadOptions, unpacked: int | None = None) -> Source:

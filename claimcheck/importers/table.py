@@ -116,7 +116,7 @@ class Table:
     # Metrics that are one score for all trials of a query.
     reduced: list[str] = field(factory=list)
     # In a CSV file, the line on which each record starts.
-    lines: list[int] = field(factory=list)
+    lines: Sequence[int] = ()
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

@@ -8,10 +8,11 @@ import stat
 import struct
 import zipfile
 import zlib
+from functools import cached_property
 from pathlib import Path
 
 from claimcheck import limits
-from claimcheck.errors import ClaimcheckError
+from claimcheck.errors import Absent, ClaimcheckError
 from claimcheck.io.folders import CLAIMS_FILE, Folder, inside
 from claimcheck.io.reading import read_limited, unreadable
 
@@ -32,7 +33,7 @@ class Archive:
     def read(self, member: str, limit: int = limits.FILE_BYTES) -> bytes:
         name, info = f"{self.name}/{member}", self.members.get(member)
         if info is None:
-            raise ClaimcheckError(f"{name}: no such file in the zip; check the name, or pack it again")
+            raise Absent(f"{name}: no such file in the zip; check the name, or pack it again")
         if stat.S_ISLNK(info.external_attr >> 16):
             raise ClaimcheckError(f"{name}: this is a link; pack the file itself")
         if info.file_size > limit:
@@ -98,11 +99,14 @@ class Archive:
 
 
 class ZipFolder(Folder):
-    """A project in a zip: at its top, or inside one folder."""
+    """A project in a zip: at its top, inside one folder, or else at the path `part` inside that."""
 
-    def __init__(self, data: bytes, name: str) -> None:
+    def __init__(self, data: bytes, name: str, part: str | None = None) -> None:
         self._archive = Archive(data, name)
         members = self._archive.members
+        if part is not None:
+            self._base = posixpath.join(next(iter(members), "").partition("/")[0], part)
+            return
         tops = [top for top, _, rest in (member.partition("/") for member in members) if rest == CLAIMS_FILE]
         if CLAIMS_FILE not in members and len(tops) != 1:
             raise ClaimcheckError(
@@ -121,5 +125,17 @@ class ZipFolder(Folder):
         return posixpath.join(self._archive.name, self._base, path)
 
     def names(self, folder: str) -> list[str]:
-        split = map(posixpath.split, self._archive.members)
-        return sorted(name for parent, name in split if parent == self._member(folder) and name)
+        return sorted(self.listing(folder))
+
+    def listing(self, folder: str) -> dict[str, bool]:
+        return self._folders.get(self._member(folder), {})
+
+    @cached_property
+    def _folders(self) -> dict[str, dict[str, bool]]:
+        folders: dict[str, dict[str, bool]] = {}
+        for member in (one for one in self._archive.members if not one.startswith("__MACOSX/")):
+            parts = member.split("/", limits.NESTING)
+            for at, name in enumerate(parts):
+                if name:
+                    folders.setdefault("/".join(parts[:at]) or ".", {})[name] = at < len(parts) - 1
+        return folders

@@ -3,10 +3,11 @@
 import os
 import posixpath
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from claimcheck import limits
-from claimcheck.errors import ClaimcheckError
+from claimcheck.errors import Absent, ClaimcheckError
 from claimcheck.io.reading import PathLike, read_bytes, unreadable
 
 CLAIMS_FILE = "claims.json"
@@ -25,6 +26,41 @@ class Folder:
     def names(self, folder: str) -> list[str] | None:
         """The files directly in a subfolder, or None where a folder cannot be listed."""
         return None
+
+    def listing(self, folder: str) -> dict[str, bool] | None:
+        """The names in a subfolder, each with whether it is a folder itself. It may take a download."""
+        return None
+
+    def real(self, path: str) -> str:
+        """The one name of a file that has several."""
+        return inside(path)
+
+
+def is_pattern(path: str) -> bool:
+    return "*" in path or "?" in path
+
+
+def glob(folder: Folder, pattern: str) -> list[str]:
+    """The files that fit, sorted. `**` is any number of folders. No wildcard fits a hidden name or a linked folder."""
+
+    def children(parent: str, wanted: str, are_folders: bool) -> list[str]:
+        if (listed := folder.listing(parent or ".")) is None:
+            raise Absent(f"{folder.shown(pattern)}: a folder on the web cannot be listed; name each file, or use a zip")
+        names = (name for name, is_folder in listed.items() if is_folder == are_folders and not name.startswith("."))
+        return [posixpath.join(parent, name) for name in names if fnmatchcase(name, wanted.replace("[", "[[]"))]
+
+    *steps, last = re.sub(r"(?<![^/])\*\*$", "**/*", pattern).split("/")
+    parents = {""}
+    for step in steps:
+        if step == "**":
+            deeper = parents
+            while deeper := {one for parent in deeper for one in children(parent, "*", True)} - parents:
+                parents = parents | deeper
+        elif is_pattern(step):
+            parents = {one for parent in parents for one in children(parent, step, True)}
+        else:
+            parents = {posixpath.join(parent, step or "/") for parent in parents}
+    return sorted(one for parent in parents for one in children(parent, last, False))
 
 
 def inside(path: str) -> str:
@@ -61,11 +97,17 @@ class DiskFolder(Folder):
         return (self.path / path).as_posix()
 
     def names(self, folder: str) -> list[str]:
-        real = self.locate(folder)
+        return sorted(self.listing(folder))
+
+    def listing(self, folder: str) -> dict[str, bool]:
         try:
-            return sorted(entry.name for entry in real.iterdir())
+            with os.scandir(self.locate(folder)) as entries:
+                return {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
         except OSError:
-            return []
+            return {}
+
+    def real(self, path: str) -> str:
+        return Path(os.path.relpath(self.locate(path), self._roots[0])).as_posix()
 
 
 def exists(path: PathLike) -> bool:

@@ -74,6 +74,16 @@ def set_member(text: str, key: str, value: Any) -> str:
     return _append(text, spans[()], [f"{json.dumps(key)}: {spelled}"], 2)
 
 
+def set_inner_member(text: str, outer: str, key: str, value: Any) -> str:
+    """Set a member of an object that is a member of the top-level object."""
+    spans, spelled = value_spans(text), _spelled(value, 4, text)
+    if (outer,) not in spans:
+        return set_member(text, outer, {key: value})
+    if (outer, key) in spans:
+        return apply_edits(text, [(*spans[outer, key], spelled)])
+    return _append(text, spans[(outer,)], [f"{to_json_text(key)}: {spelled}"], 4)
+
+
 def extend_member(text: str, key: str, values: Sequence[Any]) -> str:
     """Add values to a list that is a member of the top-level object."""
     span = value_spans(text).get((key,))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from claimcheck import limits
-from claimcheck.errors import ClaimcheckError
+from claimcheck.errors import Absent, ClaimcheckError
 
 PathLike = str | os.PathLike[str]
 
@@ -19,7 +19,7 @@ _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le 
 
 def unreadable(name: str, error: Exception) -> ClaimcheckError:
     if isinstance(error, FileNotFoundError | NotADirectoryError):
-        return ClaimcheckError(f"{name}: no such file; check the name and the folder")
+        return Absent(f"{name}: no such file; check the name and the folder")
     if isinstance(error, IsADirectoryError):
         return ClaimcheckError(f"{name}: this is a folder; name a file in it")
     if isinstance(error, OSError) and error.strerror:

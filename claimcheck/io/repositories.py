@@ -10,7 +10,8 @@ from urllib.parse import quote, unquote, urlsplit
 
 from attrs import frozen
 
-from claimcheck.errors import ClaimcheckError
+from claimcheck.errors import Absent, ClaimcheckError
+from claimcheck.io.folders import Folder
 from claimcheck.io.reading import is_url, read_bytes
 
 GITHUB = "https://github.com"
@@ -68,9 +69,21 @@ def open_repository(where: str) -> Iterator[Repository]:
             yield Repository(scratch, page or "index.html")
 
 
+def is_on_github(url: str) -> bool:
+    return bool(_ON_GITHUB.fullmatch(url))
+
+
+def github_folder(url: str) -> Folder:
+    """The folder that a link into a repository points to."""
+    from claimcheck.io.archives import ZipFolder
+
+    data, part = _download(url)
+    return ZipFolder(data, url, part)
+
+
 def _download(url: str) -> tuple[bytes, str]:
     """What an address holds. For one on GitHub, the whole repository as a zip, and the path that it points to."""
-    from claimcheck.io.web import NotFound, fetch, fetch_typed, origin_of
+    from claimcheck.io.web import fetch, fetch_typed, origin_of
 
     name = without_secrets(url)
     origin = origin_of(name)
@@ -81,7 +94,7 @@ def _download(url: str) -> tuple[bytes, str]:
     steps = re.sub(r"^refs/(?:heads|tags)/", "", unquote(link[2] or link[4] or "HEAD")).split("/")
     # A branch's name may hold slashes, so only the server knows where the path starts.
     for at in range(1, min(len(steps), _BRANCH_PARTS) + 1):
-        with suppress(NotFound):
+        with suppress(Absent):
             data = fetch_typed(f"{GITHUB}/{link[1] or link[3]}/archive/{quote('/'.join(steps[:at]))}.zip")
             return data, posixpath.normpath("/".join(steps[at:]).replace("\\", "/"))
-    raise NotFound(f"{name}: not found; check the address and that it is public, or clone it and name the folder")
+    raise Absent(f"{name}: not found; check the address and that it is public, or clone it and name the folder")

@@ -11,21 +11,18 @@ import re
 import socket
 import ssl
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from claimcheck import limits
-from claimcheck.errors import ClaimcheckError
+from claimcheck.errors import Absent, ClaimcheckError
 from claimcheck.io.folders import CLAIMS_FILE, Folder, inside, is_audit_page
 from claimcheck.io.reading import read_limited, unzipped
 
 Origin = tuple[str, str, int]
 _SILENCE_SECONDS = 20
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
-
-
-class NotFound(ClaimcheckError):
-    pass
 
 
 def raw_url(url: str) -> str:
@@ -136,7 +133,7 @@ def fetch(url: str, trusted: Origin | None, limit: int = limits.DOWNLOAD_BYTES, 
         if status in (401, 403):
             raise ClaimcheckError(f"{url}: needs a login (HTTP {status}); download the files and name the copy")
         if status in (404, 410):
-            raise NotFound(f"{url}: not found (HTTP {status}); check the address, and that it is public")
+            raise Absent(f"{url}: not found (HTTP {status}); check the address, and that it is public")
         raise ClaimcheckError(f"{url}: the server answered HTTP {status}; try again later")
     raise ClaimcheckError(f"{url}: more than {limits.REDIRECTS} redirects; use the final address")
 
@@ -150,8 +147,18 @@ class WebFolder(Folder):
         """The `query` that was typed goes with each file, as a token or a version does, and into no message."""
         self._query = f"?{query}" if query else ""
         self._base, self.origin, self._fetched = base.rstrip("/") + "/", origin_of(base), 0
+        # On GitHub, what downloads the whole folder: a site lists no files, and a zip does.
+        self.download: Callable[[], Folder] | None = None
+        self._copy: Folder | None = None
+
+    def listing(self, folder: str) -> dict[str, bool] | None:
+        self._copy = self._copy or (self.download() if self.download else None)
+        return self._copy.listing(folder) if self._copy else None
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+        with suppress(Absent):
+            if self._copy:
+                return self._copy.read(path, limit)
         if self._fetched > limits.UNPACKED_BYTES:
             raise limits.too_large(self._base, limits.UNPACKED_BYTES, "download the folder and name the copy")
         data = fetch(self._base + quote(inside(path), errors="replace"), self.origin, limit, self._query)

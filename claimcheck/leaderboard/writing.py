@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from claimcheck.claims.editing import Editable
 from claimcheck.claims.model import Claim
 from claimcheck.claims.parsing import parse_claims
-from claimcheck.claims.project import OpenPost, Project
+from claimcheck.claims.project import Project
 from claimcheck.claims.results import OK, Verification
 from claimcheck.claims.verification import examine
 from claimcheck.errors import ClaimcheckError, count, listing
@@ -23,6 +23,7 @@ from claimcheck.leaderboard.layout import Sheet, lay_out
 from claimcheck.leaderboard.markup import LONGEST_FLOAT, Latex, as_label
 from claimcheck.leaderboard.placing import find_spot, markup_of, placed
 from claimcheck.leaderboard.ranking import Ranking
+from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.tables import label_unit
 from claimcheck.runs.sampling import other_scoring
 

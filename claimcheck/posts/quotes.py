@@ -72,11 +72,23 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(map(_fold, _WORD.findall(text)))
 
 
-def parse_quote(text: str) -> Quote:
+def word_spans(text: str) -> list[tuple[str, int, int]]:
+    """The words of a post's text as they are compared, each with where it starts and ends."""
+    return [(_fold(word[0]), *word.span()) for word in _WORD.finditer(text)]
+
+
+def parse_quote(text: str, of_query: bool = False) -> Quote:
+    """The slots of a query's claim are named after its columns, and so may hold digits."""
     if len(text) > limits.QUOTE_CHARACTERS:
         raise ClaimcheckError(f"a quote may have {limits.QUOTE_CHARACTERS:,} characters; split the claim")
+    return _parsed(text, of_query)
+
+
+@lru_cache(maxsize=16384)
+def _parsed(text: str, of_query: bool) -> Quote:
+    name = r"(?:[A-Za-z]*|(?<![A-Za-z^_]\{)[A-Za-z_]\w*)" if of_query else "[A-Za-z]*"
     parts: list[str | Slot] = []
-    for piece in re.finditer(r"\{([A-Za-z]*)\}|((?:\{\{|\}\}|(?!\{[A-Za-z]*\}).)+)", text, re.DOTALL):
+    for piece in re.finditer(rf"\{{({name})\}}|((?:\{{\{{|\}}\}}|(?!\{{{name}\}}).)+)", text, re.DOTALL):
         parts += words(piece[2].replace("{{", "{").replace("}}", "}")) if piece[2] else [Slot(piece[1])]
     if not parts:
         raise ClaimcheckError("the quote has no words; copy them from the post")
@@ -88,6 +100,8 @@ class Finder:
 
     def __init__(self, post: Post) -> None:
         self.post = post
+        # How many words of quotes may have been compared: a measure of work that is the same on any machine.
+        self.tries = 0
         self._words: list[str] = []
         self._spans: list[tuple[int, int]] = []
         self._blocks = [block for block in post.blocks if not block.aside]
@@ -162,13 +176,15 @@ class Finder:
 
     def _find(self, quote: Quote, stretch: range) -> list[Match]:
         matches: dict[object, Match] = {}
-        for start in self._candidates(quote, stretch):
+        starts = self._candidates(quote, stretch)
+        self.tries += len(starts) * len(quote.parts)
+        for start in starts:
             if match := self._match(quote.parts, start):
                 # A leading slot matches from a number's hedge, from its sign and from its digits: that is one match.
                 matches.setdefault((match.block, match.end), match)
         return list(matches.values())
 
-    def _match(self, parts: tuple[str | Slot, ...], start: int) -> Match | None:
+    def _match(self, parts: tuple[str | Slot, ...], start: int, whole_words: bool = True) -> Match | None:
         position, filled = start, list[Filled]()
         for index, part in enumerate(parts):
             if isinstance(part, str):
@@ -188,7 +204,7 @@ class Finder:
             position = next((end for end in ends if self._continues(parts[index + 1 : index + 3], end)), ends[0])
         block = self._blocks[bisect_right(self._starts, start) - 1]
         match = Match(block, self._spans[start][0], self._spans[position - 1][1], tuple(filled))
-        return match if _has_whole_words(match, parts) else None
+        return match if not whole_words or _has_whole_words(match, parts) else None
 
     def _continues(self, parts: tuple[str | Slot, ...], position: int) -> bool:
         for offset, part in enumerate(parts):
@@ -197,6 +213,26 @@ class Finder:
             if self._words[position + offset] != part:
                 return False
         return True
+
+    def stop(self, quote: Quote, section: str | None = None) -> str:
+        """For a quote that is not found: how far it matches, and how the quote and the post go on from there."""
+
+        def first(size: int) -> Match | None:
+            start = Quote(quote.parts[:size])
+            starts = (at for stretch in self.section(section) for at in self._candidates(start, stretch))
+            return next(filter(None, (self._match(start.parts, at, whole_words=False) for at in starts)), None)
+
+        size = bisect_left(range(1, len(quote.parts) + 1), True, key=lambda size: not first(size))
+        part = quote.parts[min(size, len(quote.parts) - 1)]
+        wanted = f'"{part}"' if isinstance(part, str) else "a number"
+        if not size or not (match := first(size)):
+            return f"the match stops at its first word, {wanted}"
+        text = match.block.text
+        before, after = text[max(match.start, match.end - 40) : match.end], text[match.end : match.end + 60].split()[:3]
+        goes_on = f'has "{" ".join(after)}"' if after else "ends its paragraph"
+        if size == len(quote.parts):
+            return "it starts or ends inside a word or a number; quote the whole of that"
+        return f'the match stops after "{" ".join(before.split())}": the quote has {wanted}, and the post {goes_on}'
 
     def nearest(self, quote: Quote) -> tuple[str, int, str] | None:
         """The file, line and text of the sentence that shares most of the quote's words, rare ones counting more."""

@@ -99,6 +99,11 @@ class Grid:
         return any(number.printed.start <= 2 and not number.aside for number in numbers)
 
     def lines(self, label: str, is_row: bool) -> list[Line]:
+        """Where no line has that very label, `C#2` is the second that is labelled C."""
+        found, counted = self._labelled(label, is_row), re.fullmatch(r"(?s)(.+)#([1-9]\d{0,5})", label)
+        return found if found or not counted else self._labelled(counted[1], is_row)[int(counted[2]) - 1 :][:1]
+
+    def _labelled(self, label: str, is_row: bool) -> list[Line]:
         exact, loose = self._named[is_row]
         found = exact.get(words(label)) or loose.get(words(label)) or []
         # Marks are no words, but they are all that tells "BM25" from "BM25†".

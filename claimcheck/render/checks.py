@@ -4,12 +4,13 @@ import posixpath
 from collections.abc import Sequence
 from itertools import groupby
 
-from claimcheck.claims.results import ERROR, FAIL, OK, Check, Counts, Place, Verification
+from claimcheck.claims.results import ERROR, FAIL, OK, Check, Counts, Place, Unlisted, Verification
 from claimcheck.errors import count, shorten
 from claimcheck.io.folders import exists
 from claimcheck.render.text import Text, aligned, figure, inert, probability
 
 STATUS_WORDS = {OK: "ok", FAIL: "FAIL", ERROR: "error"}
+_SENTENCE_WIDTH = 120
 
 
 def place_of(found: Check | Place) -> str:
@@ -30,13 +31,18 @@ def outcome_of(check: Check) -> str:
     """What was found, then in brackets the figure, its n and whatever the claim sets away from the default."""
     if check.status == ERROR or check.metric is None:
         return check.detail
-    is_verdict = check.statistic == "verdict"
+    is_verdict = check.statistic == "verdict" or check.published == "true"
     facts = [] if is_verdict else [computed_text(check)]
     facts += [check.detail] if check.status == OK and check.detail else []
     facts += [f"n={check.n:,}"] if check.n is not None and check.statistic != "n" else []
     facts += [*check.settings, *([check.basis] if check.basis != "recomputed" else [])]
     shown = check.places[0].text if check.places else check.published
     return f"{shown if check.status == OK else check.detail}  ({', '.join(facts)})"
+
+
+def query_lines(check: Check) -> list[str]:
+    files = [f"from: {', '.join(check.files)}"] if check.files else []
+    return [f"query: {' '.join(check.query.split())}", *files] if check.query else []
 
 
 def _other_faults(check: Check) -> list[Place]:
@@ -49,7 +55,7 @@ def _other_faults(check: Check) -> list[Place]:
 
 def check_lines(text: Text, checks: Sequence[Check], extras: Sequence[Sequence[str]] = ()) -> None:
     """A line for each check. Checks that went wrong for one reason share a line."""
-    rows, below = [], []
+    rows, below, shown = [], [], set[tuple[str, str | None]]()
     paired = zip(checks, extras or [()] * len(checks), strict=True)
     for _, group in groupby(
         paired, key=lambda one: (one[0].claim, one[0].detail) if one[0].status != OK else id(one[0])
@@ -58,7 +64,7 @@ def check_lines(text: Text, checks: Sequence[Check], extras: Sequence[Sequence[s
         check, extra = same[0][0], same[-1][1]
         status, more = STATUS_WORDS[check.status], (f"  ({len(same)} checks)" if len(same) > 1 else "")
         if check.status == ERROR or check.metric is None:
-            rows.append([status, check.detail + more])
+            rows.append([status, (f"{place_of(check)}: " if check.line else "") + check.detail + more])
         else:
             outcome = check.detail + more if more else outcome_of(check)
             rows.append(
@@ -72,7 +78,10 @@ def check_lines(text: Text, checks: Sequence[Check], extras: Sequence[Sequence[s
                 ]
             )
         others = [f"also at {place_of(one)}: {one.detail}" for one in _other_faults(check)]
-        below.append([*others[:10], *check.hints, *extra])
+        # The cells of a table share their queries, each of which is shown once, and again with what is wrong.
+        is_new = check.query and (check.status != OK or (check.claim, check.query) not in shown)
+        shown.add((check.claim, check.query))
+        below.append([*others[:10], *check.hints, *(query_lines(check) if is_new else ()), *extra])
     for row, line, lines in zip(rows, aligned(rows), below, strict=True):
         text.add_status(line)
         text.add(*(" " * (len(line) - len(line[len(row[0]) :].lstrip())) + one for one in lines))
@@ -84,10 +93,21 @@ def tally(counts: Counts) -> str:
     parts = [f"{counts.ok:,} ok", f"{counts.fail:,} FAIL", *([count(counts.error, "error")] if counts.error else [])]
     parts += [f"{counts.not_covered:,} not covered", f"{counts.unlisted:,} unlisted"]
     line = ", ".join(parts + ([f"{count(counts.unread, 'post')} unread"] if counts.unread else []))
-    if not counts.recorded and not counts.consistent:
+    if counts.recomputed == counts.ok:
         return line
-    bases = f"{counts.recomputed:,} recomputed, {counts.recorded:,} recorded, {counts.consistent:,} only consistent"
+    bases = f"{counts.recomputed:,} recomputed, " + (f"{counts.queried:,} queried, " if counts.queried else "")
+    bases += f"{counts.recorded:,} recorded, {counts.consistent:,} only consistent"
     return f"{line}; of the ok, {bases}"
+
+
+def _unlisted_text(number: Place) -> str:
+    text = number.text + (f"  ({number.note})" if number.note else "")
+    if not isinstance(number, Unlisted) or not number.sentence:
+        return text
+    if number.cell:
+        return f"{text}  row '{number.cell['row']}', column '{number.cell['column']}'"
+    start = max(0, (number.offset or 0) - _SENTENCE_WIDTH * 2 // 3) if len(number.sentence) > _SENTENCE_WIDTH else 0
+    return f'{text}  "{"…" * bool(start)}{shorten(number.sentence[start:], _SENTENCE_WIDTH)}"'
 
 
 def verification_text(text: Text, result: Verification, verbose: bool = False) -> None:
@@ -97,7 +117,7 @@ def verification_text(text: Text, result: Verification, verbose: bool = False) -
         where = place_of(entry.places[0]) if entry.places else entry.post or ""
         numbers = f" ({len(entry.places)} numbers)" if len(entry.places) > 1 else ""
         rows.append(["not covered", where, f"{shorten(entry.what, 80)}{numbers}: {entry.reason}".removeprefix(": ")])
-    rows += [["unlisted", place_of(one), one.text + (f"  ({one.note})" if one.note else "")] for one in result.unlisted]
+    rows += [["unlisted", place_of(one), _unlisted_text(one)] for one in result.unlisted]
     broken = {check.post for check in result.checks if check.statistic == "post"}
     rows += [
         ["unread", post, "check its text with --post FILE or --fetch-posts"]
@@ -131,7 +151,7 @@ def github_text(text: Text, result: Verification) -> None:
 
     for check in result.checks:
         if check.status != OK:
-            lines = [f"{check.claim}: {outcome_of(check)}", *check.hints]
+            lines = [f"{check.claim}: {outcome_of(check)}", *check.hints, *query_lines(check)]
             annotate("error", check.post, check.line, "\0".join(map(inert, lines)))
             for place in _other_faults(check):
                 annotate("error", place.post, place.line, inert(f"{check.claim}: {place.detail}"))

@@ -7,10 +7,13 @@ from attrs import evolve
 
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
+from claimcheck.claims.querying import with_values
 from claimcheck.claims.results import CONSISTENT, OK, RECOMPUTED, RECORDED, Check
 from claimcheck.core.check import Judgement
 from claimcheck.core.figures import RANK, STATISTICS, Figures
+from claimcheck.core.grammar import Printed
 from claimcheck.core.reading import CHOICES, Reading
+from claimcheck.core.rounding import reprint
 from claimcheck.core.units import PERCENT, POINTS
 from claimcheck.errors import ClaimcheckError
 from claimcheck.render.checks import computed_text
@@ -157,6 +160,31 @@ def _computed(check: Check, judgement: Judgement | None) -> str:
     is_sized = check.n and check.statistic not in ("n", "level")
     as_printed = _in_hundredths([check.computed], judgement) if isinstance(check.computed, float) else None
     return (as_printed or computed_text(check)) + (f", n = {check.n:,}" if is_sized else "")
+
+
+def query_panel(check: Check, judgement: Judgement | None, claim: Claim | None) -> Iterator[Fact]:
+    assert check.query and claim
+    if isinstance(check.computed, int | float):
+        as_printed = (
+            judgement
+            and judgement.factor
+            and reprint(judgement.number, check.computed * judgement.factor, _places(judgement.number))
+        )
+        yield Fact(
+            "Gives",
+            ("false", "true")[int(check.computed)] if claim.is_statement else as_printed or computed_text(check),
+        )
+    yield Fact("Query", check.query, is_command=True)
+    yield from (Fact("Table", one, is_command=True) for one in check.derivations)
+    lines = {"Files": ", ".join(check.files), "With": ", ".join(check.settings), "Note": check.note}
+    yield from (Fact(label, text) for label, text in lines.items() if text)
+    yield from (Fact("Warning", warning) for warning in check.warnings)
+    yield Fact("Command", shlex.join(["claimcheck", "query", with_values(claim)]), is_command=True)
+
+
+def _places(number: Printed) -> int:
+    """Two decimals more than a number that is no count has."""
+    return len(number.digits.partition(number.decimal)[2]) + (0 if number.is_whole and not number.unit else 2)
 
 
 def panel_of(project: Project, claim: Claim, check: Check, judgement: Judgement | None) -> Iterator[Fact]:

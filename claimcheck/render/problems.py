@@ -14,6 +14,11 @@ from claimcheck.render.view import Mark, Problem
 from claimcheck.runs.catalog import split_reference
 
 _GONE, _UNCHECKABLE, _RUN, _ROW, _FIGURE = range(5)
+_RUN_FAULTS = {
+    "pin": "changed after the author locked it",
+    "means": "holds averages that its scores lack",
+    "stale": "was saved from files that have changed since",
+}
 
 
 def plain_detail(examination: Examination, claim: Claim | None, detail: str) -> str:
@@ -43,7 +48,7 @@ def _runs(claim: Claim) -> list[str]:
 
 
 def _causes(examination: Examination, wrong: Sequence[Finding]) -> Iterator[tuple[object, ...]]:
-    changed = [one.check.claim for one in wrong if not one.claim and one.check.statistic in ("pin", "means")]
+    changed = [one.check.claim for one in wrong if not one.claim and one.check.statistic in ("pin", "means", "stale")]
     rows = Counter((one.claim.id, one.claim.cell.row) for one in wrong if one.claim and one.claim.cell)
     rivals = defaultdict[str, list[str]](list)
     for member in examination.project.claims.good:
@@ -62,6 +67,8 @@ def _causes(examination: Examination, wrong: Sequence[Finding]) -> Iterator[tupl
             yield _RUN, run
         elif claim and claim.cell and rows[claim.id, claim.cell.row] > 2:
             yield _ROW, claim.id, claim.cell.row
+        elif claim and claim.query:
+            yield _FIGURE, claim.query, check.statistic, check.settings
         elif claim and check.statistic in ("value", "a", "b"):
             yield _FIGURE, _about(check), check.computed
         else:
@@ -79,12 +86,11 @@ def _summary(examination: Examination, cause: object, first: Finding, size: int)
     if cause == _UNCHECKABLE:
         return f"{count(size, 'check')} could not be made.", [detail]
     if cause == _RUN:
-        how = (
-            "changed after the author locked it" if check.statistic == "pin" else "holds averages that its scores lack"
-        )
-        return f"The run {check.claim} {how}.", [detail]
+        return f"The run {check.claim} {_RUN_FAULTS[str(check.statistic)]}.", [detail]
     if cause == _ROW and claim and claim.cell:
         return f"The row '{claim.cell.row}' fails {count(size, 'check')}.", []
+    if check.metric == "query":
+        return f"{detail[:1].upper()}{detail[1:]}.", []
     return f"{'The rank by ' * (check.statistic == RANK)}{_about(check)}: {detail}.", []
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from itertools import groupby
 
-from claimcheck.claims.results import ERROR, FAIL, RECOMPUTED
+from claimcheck.claims.results import ERROR, FAIL, QUERIED, RECOMPUTED
 from claimcheck.posts.model import Number
+from claimcheck.render.checks import query_lines
 from claimcheck.render.markdown import escaped, markdown_table
 from claimcheck.render.view import LIMIT, LOOKS, Mark, Page, Problem
 
@@ -24,11 +25,22 @@ def _problem(one: Problem) -> str:
 def _not_recomputed(page: Page) -> Iterable[str]:
     places: dict[tuple[str, str], list[Mark]] = {}
     for mark in page.marks:
-        if mark.kind not in (RECOMPUTED, FAIL, ERROR):
+        if mark.kind not in (RECOMPUTED, QUERIED, FAIL, ERROR):
             places.setdefault((mark.kind, mark.message), []).append(mark)
     for (kind, message), own in places.items():
         lines = (", ".join(mark.text for mark in same) + place for place, same in groupby(own, key=_place))
         yield f"{LOOKS[kind].word.capitalize()} ({LOOKS[kind].meaning}): {'; '.join(lines)}. {message}".strip()
+
+
+def _queries(page: Page) -> Iterable[str]:
+    lines = (
+        "; ".join(
+            filter(None, [f"{one.claim}", *query_lines(one), *map(" ".join, map(str.split, one.derivations)), one.note])
+        )
+        for one in page.checks
+        if one.query
+    )
+    return dict.fromkeys(lines)
 
 
 def page_markdown(page: Page, scrub: Callable[[str], str] = str) -> str:
@@ -52,6 +64,7 @@ def page_markdown(page: Page, scrub: Callable[[str], str] = str) -> str:
                 markdown_table(["comparison", "n", "difference and interval", "verdict"], rows, (1, 2)) if rows else [],
             ),
             *section("Not recomputed", items([*_not_recomputed(page), *page.not_checked])),
+            *section("Queries", items(_queries(page))),
             *section("Warnings", items(f"{one.text} ({'; '.join(one.details)})" for one in page.cautions)),
             *section("Runs", markdown_table(["run", "holds", "SHA-256"], runs) if runs else []),
             "",

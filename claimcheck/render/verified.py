@@ -9,18 +9,30 @@ from claimcheck.checkup.examining import diagnose
 from claimcheck.checkup.patient import Patient
 from claimcheck.claims.checking import Finding
 from claimcheck.claims.model import Claim
-from claimcheck.claims.project import OpenPost
-from claimcheck.claims.results import CONSISTENT, ERROR, FAIL, NOT_COVERED, OK, RECOMPUTED, RECORDED, UNLISTED, Check
+from claimcheck.claims.results import (
+    CONSISTENT,
+    ERROR,
+    FAIL,
+    NOT_COVERED,
+    OK,
+    QUERIED,
+    RECOMPUTED,
+    RECORDED,
+    STATEMENT,
+    UNLISTED,
+    Check,
+)
 from claimcheck.claims.verification import Examination
 from claimcheck.core.check import Judgement
 from claimcheck.core.figures import RANK
 from claimcheck.errors import count_queries
 from claimcheck.posts.model import Number, Post
+from claimcheck.posts.opened import OpenPost
 from claimcheck.render.cautions import cautions_of
 from claimcheck.render.checks import place_of
 from claimcheck.render.comparisons import condition_text
 from claimcheck.render.evidence import carried_of, contrasts_of, figures_of, title_of
-from claimcheck.render.panels import panel_of
+from claimcheck.render.panels import panel_of, query_panel
 from claimcheck.render.problems import plain_detail, problems_of
 from claimcheck.render.view import BASES, UNREAD, Carried, Fact, Mark, Page, Source, Verdict, plain_basis
 from claimcheck.runs.model import Run
@@ -55,7 +67,9 @@ class _Marks:
         for finding, (check, judgement) in zip(findings, seen, strict=True):
             if check.detail and (check.status != OK or isinstance(at, Number)):
                 messages.append(plain_detail(examination, finding.claim, check.detail))
-            if finding.claim and check.computed is not None and check.statistic != "bold":
+            if check.query and check.statistic != "bold":
+                panel += query_panel(check, judgement, finding.claim)
+            elif finding.claim and check.computed is not None and check.statistic != "bold":
                 panel += panel_of(project, finding.claim, check, judgement)
                 rests_on += self._titles(finding.claim, check)
         claim, checks = findings[0].claim, [check for check, _ in seen]
@@ -88,10 +102,10 @@ class _Marks:
             if (
                 finding.claim
                 and finding.claim in located
-                and check.statistic in ("verdict", RANK)
+                and check.statistic in ("verdict", RANK, STATEMENT)
                 and not finding.sightings
             ):
-                text = f"{check.statistic}: {check.published}"
+                text = STATEMENT if finding.claim.is_statement else f"{check.statistic}: {check.published}"
                 for *_, match in located[finding.claim].matches:
                     yield self._mark(Verdict(match.block, match.end, text), [finding])
 
@@ -131,7 +145,11 @@ def page_of(examination: Examination) -> Page:
         marks,
         counts={RECOMPUTED: counts.recomputed, RECORDED: counts.recorded, CONSISTENT: counts.consistent}
         | {FAIL: counts.fail, NOT_COVERED: counts.not_covered, UNLISTED: counts.unlisted}
-        | {kind: number for kind, number in ((ERROR, counts.error), (UNREAD, counts.unread)) if number},
+        | {
+            kind: number
+            for kind, number in ((QUERIED, counts.queried), (ERROR, counts.error), (UNREAD, counts.unread))
+            if number
+        },
         problems=problems_of(examination, marker.of_finding),
         ok=result.ok,
         contrasts=contrasts_of(project),

@@ -11,6 +11,7 @@ from claimcheck.claims.results import (
     FAIL,
     NOT_COVERED,
     OK,
+    QUERIED,
     RECOMPUTED,
     RECORDED,
     UNLISTED,
@@ -23,7 +24,7 @@ from claimcheck.posts.model import Block, Number, Post
 from claimcheck.render.plots import Contrast
 
 DOUBTFUL, NO_DATA, UNREAD = "doubtful", "noData", "unread"
-BASES = (RECOMPUTED, RECORDED, CONSISTENT)
+BASES = (RECOMPUTED, QUERIED, RECORDED, CONSISTENT)
 LIMIT = "This checks the statistics, not the search or the evaluation that produced the scores."
 
 
@@ -39,6 +40,7 @@ LOOKS = {
     FAIL: Look("fail", "✕", "FAIL", "does not agree with what it was checked against"),
     ERROR: Look("error", "!", "error", "was to be checked, and could not be"),
     RECOMPUTED: Look("ok", "✓", "recomputed", "matches a figure computed again from per-query scores"),
+    QUERIED: Look("ok queried", "✓", "queried", "matches a query on the project's files, which is shown with it"),
     RECORDED: Look("ok recorded", "=", "recorded", "matches a saved figure, with no scores to compute it from"),
     CONSISTENT: Look(
         "ok consistent", "↔", "only consistent", "follows from other printed numbers; no data confirms it"
@@ -211,11 +213,11 @@ class Page:
             return UNLISTED, "No number could be checked"
         if not self.ok or self.total(ERROR):
             return UNLISTED, "Not everything could be checked"
-        if not self.total(RECOMPUTED, RECORDED):
+        if not self.total(RECOMPUTED, QUERIED, RECORDED):
             return CONSISTENT, "The checked numbers agree with each other, but no data confirms them"
         if self.total(UNLISTED, UNREAD, DOUBTFUL, NO_DATA):
             return UNLISTED, "The checked numbers match, but not all were checked"
         if self.total(RECORDED, CONSISTENT):
-            some = "not all were" if self.total(RECOMPUTED) else "none was"
+            some = "not all were" if self.total(RECOMPUTED, QUERIED) else "none was"
             return RECORDED, f"Every checked number matches, but {some} recomputed"
         return RECOMPUTED, "Every checked number matches"

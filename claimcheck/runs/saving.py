@@ -122,11 +122,11 @@ def _hashed(values: Texts, key: bytes | None, length: int) -> Texts:
     return np.array([hashes.get(value) for value in values.tolist()], dtype=object)
 
 
-def build_run(batch: Batch, options: SaveOptions) -> Run:
+def build_run(batch: Batch, options: SaveOptions, key: bytes | None) -> Run:
     check_name(batch.name)
     if unknown := options.keys() - SaveOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
-    key, length = read_key(options.get("key_file")), options.get("id_length", ID_LENGTH)
+    length = options.get("id_length", ID_LENGTH)
     if not ID_LENGTH <= length <= 64:
         raise ClaimcheckError(f"an id cannot have {length} characters; give --id-length from {ID_LENGTH} to 64")
     is_summary = batch.measurements and not batch.rows
@@ -198,12 +198,13 @@ def _combined(run: Run, batch: Batch, options: SaveOptions) -> tuple[Path, Run, 
 
 def check_savable(batch: Batch, options: SaveOptions) -> None:
     """Raise what saving would, before slow work is done in vain."""
-    _combined(build_run(batch, options), batch, options)
+    _combined(build_run(batch, options, read_key(options.get("key_file"))), batch, options)
 
 
 def save_batches(batches: Sequence[Batch], options: SaveOptions) -> tuple[Saved, ...]:
     """Add each batch to its run, or change nothing."""
-    runs = [build_run(batch, options) for batch in batches]
+    key = read_key(options.get("key_file"))
+    runs = [build_run(batch, options, key) for batch in batches]
     files, saved = {}, []
     with locked(_folder(options)):
         for run, batch in zip(runs, batches, strict=True):
@@ -215,15 +216,16 @@ def save_batches(batches: Sequence[Batch], options: SaveOptions) -> tuple[Saved,
                 notes.append(
                     f"'{run.name}' also holds {count_queries(len(whole.queries) - len(run.queries))} from before"
                 )
-            sha256 = run_sha256(files[path])
-            labels, recorded = tuple(run.labels), MappingProxyType(dict(run.measurements))
-            saved.append(
-                Saved(
-                    run.name, path.as_posix(), sha256, len(run.queries), _metrics(run), labels, tuple(notes), recorded
-                )
-            )
+            saved.append(summary_of(run, path, files[path], notes))
         write_files(files)
     return tuple(saved)
+
+
+def summary_of(run: Run, path: Path, data: bytes, notes: Sequence[str]) -> Saved:
+    labels, recorded = tuple(run.labels), MappingProxyType(dict(run.measurements))
+    return Saved(
+        run.name, path.as_posix(), run_sha256(data), len(run.queries), _metrics(run), labels, tuple(notes), recorded
+    )
 
 
 def _metrics(run: Run) -> tuple[SavedMetric, ...]:

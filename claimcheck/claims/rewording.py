@@ -1,0 +1,91 @@
+"""Where a quote stands after its sentence was reworded, told by words alone.
+
+A query does not say what its words mean, so only a rewording that cannot change their meaning is followed.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from claimcheck.claims.assertions import Entry
+from claimcheck.claims.model import Claim
+from claimcheck.claims.quoting import find_quote
+from claimcheck.claims.verification import Examination
+from claimcheck.core.check import OK, check
+from claimcheck.posts.model import Block, Number
+from claimcheck.posts.opened import OpenPost
+from claimcheck.posts.quotes import Slot, parse_quote, word_spans
+
+_PLAIN_WORDS = """
+    a an the its our of at with is are was were has have had now gets get got reaches reach reached achieves achieve
+    achieved attains attain attained scores scored yields yield yielded gives give gave , : ( ) - .
+"""
+_PLAIN = frozenset(_PLAIN_WORDS.split())
+Token = tuple[str | Number, int, int]
+
+
+def _telling(claim: Claim) -> list[str | Slot]:
+    return [part for part in parse_quote(claim.quote or "", bool(claim.query)).parts if part not in _PLAIN]
+
+
+def _sentences(opened: OpenPost) -> Iterator[tuple[tuple[int, int], Block, list[Token]]]:
+    """Each sentence with its block, and with its numbers and the words that are not plain."""
+    for block, numbers in opened.post.numbers.items():
+        results: list[Token] = [(one, one.printed.start, one.printed.end) for one in numbers if not one.aside]
+        inside = {at for _, start, end in results for at in range(start, end)}
+        words: list[Token] = [one for one in word_spans(block.text) if one[0] not in _PLAIN and one[1] not in inside]
+        tokens = sorted(results + words, key=lambda token: token[1])
+        for start, end in () if block.aside else block.sentences():
+            yield (start, end), block, [one for one in tokens if start <= one[1] < end]
+
+
+def _orders(parts: list[str | Slot]) -> list[list[str | Slot]]:
+    """A lone number may move among its words: "{value} accuracy" is "an accuracy of {value}"."""
+    slots, words = [one for one in parts if isinstance(one, Slot)], [one for one in parts if isinstance(one, str)]
+    if len(slots) != 1:
+        return [parts]
+    at = parts.index(slots[0])
+    return [[*words[:to], slots[0], *words[to:]] for to in (at, at - 1, at + 1) if 0 <= to <= len(words)]
+
+
+def _keys(parts: Sequence[str | Slot], tokens: Sequence[Token]) -> dict[Number, str] | None:
+    keys: dict[Number, str] = {}
+    for part, (token, *_) in zip(parts, tokens, strict=True):
+        if isinstance(part, Slot) and isinstance(token, Number):
+            keys |= {token: part.name} if part.name else {}
+        elif part != token:
+            return None
+    return keys
+
+
+def reworded(claim: Claim, opened: OpenPost, examination: Examination) -> Entry | None:
+    """The new `quote`, and maybe `section`, if one sentence has the quote's telling words in their order."""
+    parts, found = _telling(claim), []
+    for sentence, block, tokens in _sentences(opened) if any(isinstance(one, str) for one in parts) else ():
+        for order in _orders(parts):
+            for at in range(len(tokens) - len(order) + 1):
+                own = tokens[at : at + len(order)]
+                keys = _keys(order, own)
+                if keys is not None and all(map(examination.account.is_open, keys)):
+                    found.append((block, keys, (own[0][1], own[-1][2]), sentence))
+    found = [one for one in found if opened.finder.is_under(one[0], claim.section)]
+    return find_quote(opened, *found[0], claim.section, bool(claim.query)) if len(found) == 1 else None
+
+
+def is_gone(claim: Claim, opened: OpenPost, examination: Examination) -> bool:
+    """Whether all its post was read, it holds as far as is known, and neither its words nor its numbers are left."""
+    findings = [one for one in examination.findings if one.claim is claim]
+    is_untrue = any(one.check.computed is None or (claim.is_statement and not one.check.computed) for one in findings)
+    is_untrue |= any(one.published and one.published.status != OK for one in findings)
+    is_untrue |= any(one.check.statistic == "verdict" and one.check.computed != claim.verdict for one in findings)
+    if is_untrue or any(one.is_seen for one in opened.post.omissions):
+        return False
+    words = {one for one in _telling(claim) if isinstance(one, str)}
+    account = examination.account
+    for _, _, tokens in _sentences(opened):
+        numbers = [one for one, *_ in tokens if isinstance(one, Number)]
+        free = list(filter(account.is_open, numbers))
+        shared = words.intersection(one for one, *_ in tokens if isinstance(one, str))
+        if (free and shared) or (2 * len(shared) > len(words) and not (numbers and claim.keys)):
+            return False
+        if any(one.quantity and check(own.printed, one.quantity).status == OK for one in findings for own in free):
+            return False
+    return True
