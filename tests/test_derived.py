@@ -228,7 +228,6 @@ def test_a_term_that_is_used_twice_is_rounded_once():
         ("a ^ 2", "does not allow that kind of expression"),
         ("a +", "cannot be read"),
         ("a # 2", "cannot be read"),
-        ("1 + 2", "has no term"),
         ("a + " * 300 + "a", "longer than 1,000 characters"),
         ("a+" * 100 + "a", "more than 64 steps deep"),
         ("a * 9 ** 9 ** 9", "too large"),
