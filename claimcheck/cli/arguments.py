@@ -34,6 +34,7 @@ def _project(parser: Parser) -> None:
 def _verify(parser: Parser) -> None:
     _project(parser)
     parser.switch("--strict", "exit 2 for an unlisted number or an unread post")
+    parser.switch("-q --quiet", "leave out what is ok or not covered")
     parser.switch("-v --verbose", "also show the numbers that were set aside, and by which rule")
     parser.option(
         "--format", None, "github annotates the lines of a pull request", choices=["text", "github"], dest="layout"
@@ -327,6 +328,7 @@ COMMANDS = {
         "draw queries from documents' titles", "fixture sample docs.jsonl -o fixture.json -n 200", _sample
     ),
     "draft": Command("propose claims for a post's numbers", "draft post.md --write", _draft),
+    "skill": Command("print the instructions by which a coding agent writes the claims", "skill", lambda parser: None),
     "audit": Command(
         "check a post or a repository against result files, with no claims file", "audit README.md results/", _audit
     ),

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import claimcheck
@@ -79,8 +80,9 @@ def _verify(text: Text, options: Options) -> Outcome:
     from claimcheck.render.checks import github_text, verification_text
 
     verbose, layout = options.pop("verbose", False), options.pop("layout", "text")
+    quiet = options.pop("quiet", False)
     result = claimcheck.verify(**options)
-    github_text(text, result) if layout == "github" else verification_text(text, result, verbose)
+    github_text(text, result) if layout == "github" else verification_text(text, result, verbose, quiet)
     return result, result.exit_code
 
 
@@ -118,6 +120,12 @@ def _query(text: Text, options: Options) -> Outcome:
     result = claimcheck.query(**options)
     queried_text(text, result)
     return result, 2 if any(table.problem for table in result.tables) else 0
+
+
+def _skill(text: Text, options: Options) -> Outcome:
+    skill = (Path(claimcheck.__file__).parent / ".agents/skills/claimcheck/SKILL.md").read_text("utf-8")
+    text.add(*skill.splitlines())
+    return {"skill": skill}, 0
 
 
 def _power(text: Text, options: Options) -> Outcome:
@@ -244,6 +252,7 @@ HANDLERS: dict[str, Callable[[Text, Options], Outcome]] = {
     "fixture synth": _fixture("synth_fixture"),
     "fixture sample": _fixture("sample_fixture"),
     "draft": _draft,
+    "skill": _skill,
     "audit": _audit,
     "fix": _fix,
     "pin": _pin,

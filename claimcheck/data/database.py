@@ -174,6 +174,8 @@ class Database:
         connection.authorizer = authorize
         try:
             yield
+        except apsw.NoMemError:
+            raise MemoryError from None
         except KeyError as error:
             raise ClaimcheckError(
                 f"${error.args[0]} has no value here; $row and $column belong to a claim on a table"
@@ -284,6 +286,8 @@ def _insert(connection: apsw.Connection, table: str, columns: Sequence[Sequence[
     try:
         for starts, rows in ((range(0, whole, step), step), (range(whole, size), 1)):
             connection.executemany(f"insert into {table} values {','.join([row] * rows)}", chunks(starts, rows))
+    except (apsw.NoMemError, apsw.TooBigError):
+        raise MemoryError from None
     except UnicodeEncodeError:  # JSON may hold half a character
         connection.execute(f"delete from {table}")
         _insert(connection, table, [list(map(_whole, cells)) for cells in columns])

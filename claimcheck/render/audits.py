@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from claimcheck.claims.results import OK
 from claimcheck.core.verdicts import INCONCLUSIVE
 from claimcheck.errors import count, listing
+from claimcheck.render.checks import NEXT_STEP
 from claimcheck.render.text import Text, aligned, figure
 
 if TYPE_CHECKING:
@@ -130,6 +131,7 @@ def _notes(text: Text, result: Audit, verbose: bool) -> None:
         text.note(["no result file was read, so this shows only whether the post agrees with itself"])
     if not verbose and (result.checks or result.doubts):
         text.note(["--verbose shows what each number was held against, or may be"])
+    text.note([NEXT_STEP] if result.unlisted else [])
     if result.exit_code == 2 and not result.errors:
         remedy = (
             "check that they are this post's results, or see --verbose"

@@ -11,6 +11,7 @@ from claimcheck.render.text import Text, aligned, figure, inert, probability
 
 STATUS_WORDS = {OK: "ok", FAIL: "FAIL", ERROR: "error"}
 _SENTENCE_WIDTH = 120
+NEXT_STEP = "to check the numbers that are left, have your coding agent run 'claimcheck skill' and write their claims"
 
 
 def place_of(found: Check | Place) -> str:
@@ -85,6 +86,10 @@ def check_lines(text: Text, checks: Sequence[Check], extras: Sequence[Sequence[s
     for row, line, lines in zip(rows, aligned(rows), below, strict=True):
         text.add_status(line)
         text.add(*(" " * (len(line) - len(line[len(row[0]) :].lstrip())) + one for one in lines))
+    _warnings(text, checks)
+
+
+def _warnings(text: Text, checks: Sequence[Check]) -> None:
     warnings = (f"{place_of(check)}: {check.metric}: {warning}" for check in checks for warning in check.warnings)
     text.note(warnings, "warning")
 
@@ -110,10 +115,11 @@ def _unlisted_text(number: Place) -> str:
     return f'{text}  "{"…" * bool(start)}{shorten(number.sentence[start:], _SENTENCE_WIDTH)}"'
 
 
-def verification_text(text: Text, result: Verification, verbose: bool = False) -> None:
-    check_lines(text, result.checks)
+def verification_text(text: Text, result: Verification, verbose: bool = False, quiet: bool = False) -> None:
+    check_lines(text, [one for one in result.checks if not quiet or one.status != OK])
+    _warnings(text, result.checks if quiet else ())
     rows = []
-    for entry in result.not_covered:
+    for entry in () if quiet else result.not_covered:
         where = place_of(entry.places[0]) if entry.places else entry.post or ""
         numbers = f" ({len(entry.places)} numbers)" if len(entry.places) > 1 else ""
         rows.append(["not covered", where, f"{shorten(entry.what, 80)}{numbers}: {entry.reason}".removeprefix(": ")])
@@ -132,9 +138,7 @@ def verification_text(text: Text, result: Verification, verbose: bool = False) -
     text.add(tally(result.counts))
     text.note(result.warnings, "warning")
     if result.strict and result.counts.unlisted:
-        text.note(
-            ["under strict, an unlisted number exits 2: claim it ('claimcheck draft POST'), or put it under notCovered"]
-        )
+        text.note(["under strict, an unlisted number exits 2: claim it, or put it under notCovered"])
     if result.strict and result.counts.unread:
         text.note(["under strict, an unread post exits 2"])
 

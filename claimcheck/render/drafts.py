@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from claimcheck.claims.results import FAIL
 from claimcheck.errors import count
-from claimcheck.render.checks import check_lines
+from claimcheck.render.checks import NEXT_STEP, check_lines
 from claimcheck.render.text import Text, aligned
 
 if TYPE_CHECKING:
@@ -69,6 +69,7 @@ def draft_text(text: Text, result: Draft, is_brief: bool = False) -> None:
             "where the runs are right, 'claimcheck fix' mends digits",
         ),
         (result.unplaced, "settle the unplaced numbers with --interactive, or with --only ID... [--reason TEXT]"),
+        (result.unplaced, NEXT_STEP),
     ):
         text.note([note] if is_due else [])
 
