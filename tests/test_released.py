@@ -1,5 +1,5 @@
 """What a program written against the release can see. `python tests/test_released.py`, run in an empty folder with a
-release installed, prints the list that `golden/interface.json` holds."""
+release installed, prints the list that its file in `golden` holds."""
 
 import contextlib
 import inspect
@@ -15,7 +15,7 @@ import claimcheck
 from claimcheck.cli.main import main
 
 HERE = Path(__file__).resolve().parent
-COMMANDS = "verify diff show power import audit score bench draft pin fix doctor report"
+COMMANDS = "verify diff show power import audit score bench draft pin fix doctor report table"
 SESSION = (
     "import scores.csv --name s --split system",
     "audit post.md scores.csv",
@@ -32,7 +32,31 @@ SESSION = (
     "doctor",
     "report -o page.html",
     "fixture synth -o made",
+    "table --metric ndcg@10 --against s-bm25",
+    "table --metric ndcg@10 --into post.md",
+    "draft more.md",
+    "draft --update",
+    "audit more.md scores.csv",
+    "verify more.json",
+    "fix more.json",
 )
+# A wrong number, a doubtful one, one with no data, and a table with a lead.
+MORE = """\
+The nDCG@10 of hybrid is 0.470. It helps on 127 queries. The index takes 40 MB. The old bm25 had an nDCG@10 of 0.300.
+
+| system | nDCG@10 |
+|---|---|
+| bm25 | 0.360 |
+| hybrid | **0.407** |
+"""
+MORE_CLAIMS = {
+    "format": 1,
+    "claims": [
+        {"id": "c", "post": "more.md", "run": "s-hybrid", "metric": "ndcg@10", "quote": "is {value}"}
+        | {"published": {"value": "0.470"}}
+    ],
+    "notCovered": [{"post": "more.md", "quote": "takes {}", "reason": "no data"}],
+}
 CALLS = {
     "verify": (),
     "diff": ("s-bm25", "s-hybrid"),
@@ -41,6 +65,7 @@ CALLS = {
     "audit": ("post.md", ["scores.csv"]),
     "fix": (),
     "doctor": (),
+    "table": (),
 }
 
 
@@ -75,6 +100,8 @@ def arguments(name):
 
 def interface():
     shutil.copytree(HERE.parent / "examples/quickstart", ".", dirs_exist_ok=True)
+    Path("more.md").write_text(MORE, "utf-8")
+    Path("more.json").write_text(json.dumps(MORE_CLAIMS), "utf-8")
     found = {*claimcheck.__all__, *(one for name in claimcheck.__all__ if name.islower() for one in arguments(name))}
     for command in (*COMMANDS.split(), "fixture synth", "fixture sample"):
         found |= {f"{command} {flag}" for flag in re.findall(r"(?<![\w-])--?[a-z][\w-]*", printed(f"{command} -h")[1])}
@@ -83,12 +110,14 @@ def interface():
         found |= {f"step {at} ({words}) exits {code}", *keys(json.loads(out), f"{words.split()[0]} --json ")}
     for name, given in CALLS.items():
         found |= attributes(getattr(claimcheck, name)(*given), f"{name}()")
-    return found
+    found |= attributes(claimcheck.audit("more.md", ["scores.csv"]), "audit()")
+    return found | attributes(claimcheck.draft("more.md"), "draft()")
 
 
 def test_the_released_names_arguments_flags_keys_and_exit_codes_remain():
-    released = json.loads((HERE / "golden/interface.json").read_text("utf-8"))
-    assert sorted(set(released) - interface()) == []
+    present = interface()
+    for name in ("interface.json", "interface-fa707da.json"):
+        assert sorted(set(json.loads((HERE / "golden" / name).read_text("utf-8"))) - present) == []
 
 
 if __name__ == "__main__":
