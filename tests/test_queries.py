@@ -203,7 +203,7 @@ def test_units(text, value, unit, status, said):
         ("select 1e200 * max(x) from t", "which is too large"),
         ('select count(*) from t where y = "a"', 'no column "a"; text goes in single quotes'),
         ("select avg(z) from t", "no column z; "),
-        ("select avg(y) from t", "'y' holds words, which avg() takes for 0"),
+        ("select avg(y) from t", "'y' holds words, which SQLite takes for 0"),
         ("select avg(x) from tt", "there is no table 'tt'; did you mean 't'?"),
         ("select stddev(x) from t", "there is no function stddev(); did you mean 'stdev'?"),
         ("select avg(x) from t where y = $row", "$row has no value here"),
@@ -513,3 +513,70 @@ def test_a_long_file_reads_as_pandas_reads_it(odd):
     expected = [[key, len(own), own.x.count(), own.x.sum()] for key, own in frame.groupby("k")]
     assert rows("select k, count(*), count(x), sum(x) from t group by k", t="t.csv") == expected
     assert rows("select max(_line) from t", t="t.csv") == [[30_004 + bool(odd)]]
+
+
+def test_a_count_beside_a_percentage_and_an_interval_with_no_space():
+    write("t.csv", "k,share,low,high\n14,0.35,0.21,0.41\n")
+    claim = {"quote": "({k}, {share} [{low},{high}])", "query": "select * from t"}
+    for post, statuses in (("(14, 35% [21,41])", "ok ok ok ok"), ("(15, 35% [21,44])", "fail ok ok fail")):
+        project(post, claim, data={"t": "t.csv"})
+        assert [one.status for one in claimcheck.verify().checks] == statuses.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "status"), [("3.8 h", "ok"), ("228 min", "ok"), ("3.8 min", "fail"), ("sub-4 h", "ok")]
+)
+def test_a_formula_takes_a_unit(text, status):
+    project(f"In all {text}.", {"quote": "In all {value}", "formula": "(188 + 40) / 60", "unit": "h"}, data={})
+    assert [one.status for one in claimcheck.verify().checks] == [status]
+
+
+@pytest.mark.parametrize(
+    ("cells", "text", "query", "unit", "said"),
+    [
+        ("310 ms|310 ms", "310 s", "select avg(x) from t", "s", 'are in ms; say "unit": "ms"'),
+        ("310 ms|310 ms", "0.31 s", "select avg(x) / 1000 from t", "s", None),
+        ("True|False", "0", "select count(*) from t where x = 'False'", None, "never equals a word"),
+        ("05|9|120", "0", "select count(*) from t where t.x > 95", None, "write cast(x as real)"),
+        ("05|9|120", "120", "select max(cast(x as real)) from t", None, None),
+        ("timeout|timeout|timeout|120|900", "0.204", "select avg(x / 1000.0) from t", None, "takes for 0"),
+        ("yes|no", "0%", "select avg(100 * x) from t", None, "takes for 0"),
+        ("yes|no", "50", "select 100 * avg(x = 'yes') from t", None, None),
+        ("3.10|3.1|3.9", "1", "select count(*) from t where x = '3.1'", None, None),
+        ("1|0|1", "0%", "select sum(x = 1) / count(*) from t", None, "drops the remainder"),
+    ],
+)
+def test_what_sqlite_would_get_wrong_in_silence(cells, text, query, unit, said):
+    check = one_check(
+        text, query, "k,x\n" + "".join(f"a,{one}\n" for one in cells.split("|")), **({"unit": unit} if unit else {})
+    )
+    assert (check.status, (said or "") in check.detail) == ("error" if said else "ok", True), check.detail
+
+
+def test_a_statement_or_a_table_that_drops_a_remainder():
+    write("t.csv", "x\n1\n0\n1\n")
+    share = "sum(x = 1) / count(*)"
+    claims = (
+        {"quote": "Under half", "query": f"select {share} < 0.5 from t"},
+        {"quote": "or {value}", "query": "select s from d"},
+    )
+    project("Under half, or 67%", *claims, data={"t": "t.csv", "d": {"query": f"select {share} s from t"}})
+    statement, number = claimcheck.verify().checks
+    assert (statement.status, "drops the remainder" in statement.detail) == ("error", True)
+    assert (number.status, number.warnings) == ("fail", ("the table 'd' drops the remainder of a division",))
+
+
+def test_a_file_with_no_values_joins_one_with_numbers():
+    write("a.csv", "id,x\n1,9\n")
+    write("b.csv", "id,x\n")
+    both = {"query": "select x from b union all select x from a"}
+    assert rows("select x + 0 from d", a="a.csv", b="b.csv", d=both) == [[9]]
+
+
+@pytest.mark.parametrize(("first", "second", "code"), [("**9/10**", "20/100", 0), ("9/10", "**20/100**", 1)])
+def test_counts_out_of_different_wholes_compete_as_shares(first, second, code):
+    write("t.csv", "model,k,n\na,9,10\nb,20,100\n")
+    claim = {"table": {"columns": ["Solved"], "bold": "best"}, "quote": "{k}/{n}", "better": "higher"}
+    claim["query"] = "select k, n from t where model = $row"
+    project(f"| Model | Solved |\n|---|---|\n| a | {first} |\n| b | {second} |\n", claim, data={"t": "t.csv"})
+    assert claimcheck.verify().exit_code == code

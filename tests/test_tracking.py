@@ -68,6 +68,8 @@ def test_a_system_that_left_the_files(cli, tracked):
     save(lark=[1, 0, 0, 0])
     done = cli("verify")
     assert (done.code, "the files of 'd' do not give runs/d-owl.json" in done.out) == (1, True)
+    claim("d-lark", "0.25")
+    assert cli("verify").code == 1
     assert "removed d-owl, which the files no longer give" in cli("import").err
     claim("d-extra", "1")
     done = cli("verify")

@@ -108,3 +108,13 @@ def test_a_quote_that_is_not_found_says_where_the_match_stopped(two_runs, old, n
     start(POST, short_claims()[2])
     edit("post.md", old, new)
     assert claimcheck.verify().checks[0].detail.endswith(stop)
+
+
+def test_reasons_for_words_and_for_a_first_column():
+    post = "**1. It is the best.**\n\n| # | Model | F1 |\n|---|---|---|\n| 1 | a | – |\n| 2 | b | – |\n"
+    start(
+        post,
+        notCovered=[{"quote": "It is the best", "reason": "no rival was run"}, {"column": "#", "reason": "places"}],
+    )
+    result = claimcheck.verify(strict=True)
+    assert (result.ok, result.counts.not_covered, result.warnings) == (True, 3, ())

@@ -1,11 +1,12 @@
 """Every number in a post is one of four things: checked, not covered, set aside or unlisted."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import define, field
 
 from claimcheck.claims.checking import Finding
-from claimcheck.claims.locating import Located
+from claimcheck.claims.locating import Located, lines_of
 from claimcheck.claims.model import Claim, NotCovered
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import Place, Uncovered
@@ -92,7 +93,13 @@ def _cover(account: Account, entry: NotCovered, posts: list[OpenPost], place: st
             if account.is_open(number):
                 account.reasons[number] = entry.reason
                 places.append(_place(number))
-    if posts and not places:
+    # Words such as "the best" may be beyond the files too.
+    is_of_words = (
+        entry.quote
+        and not re.search(r"\d|\{\w*\}", entry.quote)
+        and any(opened.finder.find(parse_quote(entry.quote), entry.section) for opened in posts)
+    )
+    if posts and not places and not is_of_words:
         account.warnings.append(f"{place} ({shorten(what)}) covers no number; correct it, or remove it")
     else:
         account.not_covered.append(
@@ -117,8 +124,8 @@ def _cells_meant(entry: NotCovered, opened: OpenPost) -> Iterator[Block]:
     first, *second = (label for label in (entry.row, entry.column) if label is not None)
     for grid in opened.grids:
         for is_row in (True, False):
-            for line in grid.lines(first, is_row):
+            for line in lines_of(grid, first, is_row):
                 if second:
-                    yield from (grid.cell(line, other).block for other in grid.lines(second[0], not is_row))
+                    yield from (grid.cell(line, other).block for other in lines_of(grid, second[0], not is_row))
                 else:
                     yield from (*line.labels, *(cell.block for cell in grid.across(line)))

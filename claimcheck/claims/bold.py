@@ -1,5 +1,6 @@
 """Bold means best: among the cells of one metric, a bold one must not be beaten."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -7,12 +8,14 @@ from attrs import evolve
 
 from claimcheck.claims.checking import Finding
 from claimcheck.claims.deriving import direction_of
+from claimcheck.claims.explaining import true_value
 from claimcheck.claims.locating import Located, Sighting
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import ERROR, FAIL, OK
 from claimcheck.core.check import Judgement
-from claimcheck.core.rounding import matches
+from claimcheck.core.estimates import NOISE
+from claimcheck.core.rounding import Kind, Quantity, matches
 from claimcheck.core.units import conversion
 from claimcheck.errors import ClaimcheckError, listing
 from claimcheck.posts.model import BOLD
@@ -46,9 +49,33 @@ def check_bold(project: Project, findings: Sequence[Finding], located: Mapping[C
                     contests[grids[sighting.number.block], claim.cell.table, claim.cell.contest, key].append(
                         (finding, sighting, judgement)
                     )
+    wholes = {
+        one.claim: one.check.computed
+        for one in findings
+        if one.claim in entered
+        and one.claim
+        and re.match(rf"\{{\w+\}}\s*(?:/|of)\s*\{{{re.escape(str(one.check.statistic))}\}}", one.claim.quote or "")
+    }
     for entrants in contests.values():
         if any(sighting.number.is_bold for _, sighting, _ in entrants):
-            yield from _judge_contest(project, entrants)
+            yield from _judge_contest(project, _as_shares(entrants, wholes))
+
+
+def _as_shares(entrants: list[Entrant], wholes: Mapping[Claim, object]) -> list[Entrant]:
+    """9/10 is more than 20/100. Counts out of different wholes compete as shares."""
+    sizes = [wholes.get(finding.claim) if finding.claim else None for finding, *_ in entrants]
+    counts = [size for size in sizes if isinstance(size, int | float) and size >= 1 and size == int(size)]
+    if len(counts) < len(sizes) or len(set(counts)) == 1:
+        return entrants
+    return [
+        (
+            evolve(finding, quantity=Quantity(finding.quantity.value / size, Kind.SHARE, noise=NOISE)),
+            sighting,
+            judgement,
+        )
+        for (finding, sighting, judgement), size in zip(entrants, counts, strict=True)
+        if finding.quantity
+    ]
 
 
 def unranked_cells(findings: Sequence[Finding], located: Mapping[Claim, Located]) -> Iterator[str]:
@@ -90,20 +117,26 @@ def _judge_contest(project: Project, entrants: list[Entrant]) -> Iterator[Findin
         sign = {"wins": 1, "losses": -1}.get(key) or _RISES[key] * direction_of(project, first.claim)
     except ClaimcheckError as error:
         sign, problem = 1, f"{project.claims.name}: claim '{first.claim.id}': bold cannot be checked: {error}"
-    best, best_sighting, _ = max(entrants, key=lambda entrant: sign * worth(entrant[0]))
+    best, best_sighting, best_judgement = max(entrants, key=lambda entrant: sign * worth(entrant[0]))
     for finding, sighting, judgement in entrants:
         assert best.quantity and finding.quantity
         # Two cells that print the same are a tie to the reader, whatever the digits beyond.
         as_here = evolve(finding.quantity, value=worth(best) / (conversion(finding.quantity.unit, unit) or 1))
         tied = (
             judgement.status == OK
+            and finding.quantity.kind is not Kind.SHARE
             and not judgement.number.bound
             and matches(judgement.number, as_here, judgement.factor or 1)
         )
         beaten = abs(worth(finding) - worth(best)) > best.quantity.noise and not tied
         if sighting.number.is_bold and (problem or beaten):
             text, winner = judgement.number.text, " → ".join(best.check.runs) or best.check.metric
-            detail = problem or f"{text} is bold, but the best is {winner} with {best_sighting.number.printed.text}"
+            value = (
+                best_sighting.number.printed.text
+                if best_judgement.status == OK
+                else true_value(best_judgement, best.quantity)
+            )
+            detail = problem or f"{text} is bold, but the best is {winner} with {value}"
             check = evolve(
                 finding.check,
                 statistic="bold",

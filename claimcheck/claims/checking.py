@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 from claimcheck.claims import querying
 from claimcheck.claims.deriving import basis_of, quantity_of, standings, stray_terms, term_quantities
 from claimcheck.claims.explaining import explain
-from claimcheck.claims.judging import as_claimed, as_meant, assumed_unit
+from claimcheck.claims.judging import as_claimed, as_count, as_meant, assumed_unit
 from claimcheck.claims.locating import Absence, Located, Locator, Sighting
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
@@ -111,13 +111,14 @@ class Checker:
         finding = Finding(_at(evolve(base, status=OK, published="true", computed=int(is_true)), located, []), claim)
         if absences := located.absences or (is_true and located.negations):
             return finding.absent(absences[0])
+        is_by_division = querying.undivided(self._project, claim, None) is not None
+        if is_true and is_by_division:
+            raise ClaimcheckError(querying.INTEGER_DIVISION)
         if is_true:
             return finding
         said = f'the post says "{shorten(claim.quote, 100)}", which' if claim.quote else "the statement"
         failed = Finding(evolve(finding.check, status=FAIL, detail=f"{said} is false by the query"), claim)
-        return failed.hinted(
-            *(Hint(Cause.OTHER_READING, one) for one in querying.statement_hints(self._project, claim))
-        )
+        return failed.hinted(Hint(Cause.OTHER_READING, querying.INTEGER_DIVISION)) if is_by_division else failed
 
     def _of_formula(self, base: Check, claim: Claim) -> Check:
         """With each term's value, and what a reader must know of its scores."""
@@ -259,6 +260,7 @@ class Checker:
         judged, places, is_untyped = [], [], not claim.published and not claim.unit_of(key)
         for one in sightings:
             number = as_meant(one, _role(claim, key), quantity, published.number if published else None, is_untyped)
+            number = as_count(number, one, quantity) if claim.query and is_untyped else number
             judgement = check_number(number, quantity, claim.percent_means_points)
             judgement, detail = self._outcome(claim, key, judgement, quantity, "the post")
             assumed = assumed_unit(one, number, quantity, located)
@@ -283,6 +285,8 @@ class Checker:
             warnings=(*base.warnings, *dict.fromkeys(filter(None, warnings))),
         )
         finding = self._concluded(Finding(check, claim, quantity, published, tuple(judged)), message, located)
+        if claim.query and finding.check.status == OK and querying.undivided(project, claim, key) is not None:
+            raise ClaimcheckError(f"{querying.INTEGER_DIVISION}, or cast it as integer")
         if not is_rank or sightings or located.absences:
             return finding
         # A rank in words, such as "the best", stands where its quote does. New digits in the claim would not mend it.

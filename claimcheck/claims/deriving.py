@@ -6,7 +6,7 @@ from attrs import evolve
 
 from claimcheck.claims.model import Claim, Term
 from claimcheck.claims.project import Project
-from claimcheck.claims.querying import queried
+from claimcheck.claims.querying import in_unit, queried
 from claimcheck.claims.results import CONSISTENT, RECOMPUTED, RECORDED
 from claimcheck.core.figures import RANK
 from claimcheck.core.formulas import as_term, evaluate
@@ -28,7 +28,7 @@ def quantity_of(project: Project, claim: Claim, key: str) -> Quantity:
     if claim.formula:
         if key != "value":
             raise ClaimcheckError(f"a formula has no '{key}'; its result is 'value'")
-        return evaluate(claim.formula, term_quantities(project, claim))
+        return in_unit(evaluate(claim.formula, term_quantities(project, claim)), claim.unit_of(key))
     quantity = project.figures(claim).quantity(key)
     return _corrected(quantity, project.corrected_p[claim]) if key == "p" and claim.family is not None else quantity
 

@@ -59,9 +59,10 @@ def problem_of(judgement: Judgement, quantity: Quantity) -> str:
     if judgement.fault is Fault.PERCENT_FOR_POINTS:
         return "% on a difference reads as a relative change"
     if judgement.fault is Fault.NO_UNIT_KNOWN:
+        of_formula = f'; or say what the formula gives, as "unit": "{number.unit}"' * (kind is Kind.RESULT)
         return (
             f"the number is in {number.unit}, but the run gives this metric no unit; add one under 'metrics' in the "
-            "run, or import it again with --unit METRIC=UNIT"
+            f"run, or import it again with --unit METRIC=UNIT{of_formula}"
         )
     inside = f" in {quantity.unit}" if quantity.unit and kind in (Kind.SCORE, Kind.DIFFERENCE, Kind.SPREAD) else ""
     return f"this is {kind.value}{inside}, which cannot be given in {'×' if number.unit == TIMES else number.unit}"

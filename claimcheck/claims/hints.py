@@ -11,7 +11,7 @@ from attrs import evolve
 from claimcheck.claims.explaining import rounded_twice, slipped_unit
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
-from claimcheck.claims.querying import INTEGER_DIVISION, in_real_numbers, queried
+from claimcheck.claims.querying import INTEGER_DIVISION, undivided
 from claimcheck.claims.results import Cause, Hint
 from claimcheck.core.check import OK, Judgement, check, unit_factor
 from claimcheck.core.estimates import two_sided_p
@@ -79,11 +79,9 @@ class Hints:
 
     def _of_query(self) -> Iterator[Hint]:
         number, quantity = self._number, self._quantity
-        for query in in_real_numbers(self._claim):
-            with suppress(ClaimcheckError):
-                if (real := queried(self._project, self._claim, self._key, query)) != quantity and self._fits(real):
-                    yield Hint(Cause.OTHER_READING, INTEGER_DIVISION)
-                    return
+        real = undivided(self._project, self._claim, self._key)
+        if real is not None and self._fits(evolve(quantity, value=real)):
+            yield Hint(Cause.OTHER_READING, INTEGER_DIVISION)
         if number.text.lower().startswith("over") and self._fits(quantity, evolve(number, bound=None)):
             yield Hint(
                 Cause.OTHER_READING, f'"{number.text}" is read as a bound: where it means across, name the slot {{n}}'

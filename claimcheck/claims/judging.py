@@ -48,6 +48,13 @@ def as_meant(
     return evolve(number, unit=unit)
 
 
+def as_count(meant: Printed, sighting: Sighting, result: Quantity) -> Printed:
+    """A query does not say that it counts. In "14, 35%" the 14 is no percentage, if the query gives just 14."""
+    printed = sighting.number.printed
+    is_count = printed.is_whole and printed.value == result.value and (result.value > 1 or not sighting.header_unit)
+    return evolve(meant, unit=None) if is_count and not printed.unit and meant.unit in (PERCENT, POINTS) else meant
+
+
 def _with_bound(sighting: Sighting, key: str, published: Printed | None) -> Printed:
     number, claimed = as_claimed(sighting.number.printed, key), published.bound if published else None
     # "over 200 queries" usually means "across". It is a bound only where the claim says so too.

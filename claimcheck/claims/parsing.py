@@ -151,8 +151,10 @@ def _claim(
             claim = _query_claim(entry, keys, is_cell=cell is not None)
             return evolve(claim, index=index, published=published, cell=cell, keys=keys)
         entry = _with_sides(entry, keys) if cell else entry
-        if "unit" in entry and not cell:
-            raise ClaimcheckError("'unit' is that of a query's result; remove it, and give the run's metric its unit")
+        if "unit" in entry and "formula" not in entry and not cell:
+            raise ClaimcheckError(
+                "'unit' goes with a query or a formula; remove it, and give the run's metric its unit"
+            )
         _check_complete(entry, bool(keys))
         claim = _selection(entry, path)
         is_ranked = RANK in keys
@@ -181,12 +183,11 @@ def _query_claim(entry: dict[str, Any], keys: tuple[str, ...], is_cell: bool) ->
     if "better" in entry and not is_cell:
         raise ClaimcheckError("'better' is for a table's bold cells, and does nothing here; remove it")
     _check_placed(entry)
-    unit = entry.get("unit", {})
-    for key in (key for key in unit if key not in keys) if isinstance(unit, dict) and not is_cell else ():
+    for key in (key for key in _units(entry) if key and key not in keys and not is_cell):
         raise ClaimcheckError(f"'unit' names '{key}', which is no slot of the quote; {suggest(key, keys)}")
     query = entry["query"] if isinstance(entry["query"], str) else "\n".join(entry["query"])
     claim = _selection({key: entry[key] for key in _OF_QUERIES if key in entry and key != "query"}, ())
-    return evolve(claim, query=query, units=unit if isinstance(unit, dict) else {"": unit})
+    return evolve(claim, query=query, units=_units(entry))
 
 
 def _check_placed(entry: dict[str, Any]) -> None:
@@ -210,7 +211,12 @@ def _selection(entry: dict[str, Any], path: Steps) -> Claim:
             terms[name] = _term(entry, known[name], (*path, "terms", name))
         except ClaimcheckError as error:
             raise ClaimcheckError(f"the term '{name}': {error}") from None
-    return evolve(claim, formula=formula, terms=terms)
+    return evolve(claim, formula=formula, terms=terms, units=_units(entry))
+
+
+def _units(entry: dict[str, Any]) -> dict[str, str]:
+    unit = entry.get("unit", {})
+    return unit if isinstance(unit, dict) else {"": unit}
 
 
 def _term(entry: dict[str, Any], own: dict[str, Any], path: Steps) -> Term:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
+
+from attrs import evolve
 
 from claimcheck import limits
 from claimcheck.claims.model import Claim
@@ -13,23 +14,25 @@ from claimcheck.claims.project import Project
 from claimcheck.core.estimates import NOISE
 from claimcheck.core.grammar import Printed
 from claimcheck.core.rounding import Kind, Quantity
-from claimcheck.core.units import PERCENT, POINTS, TIMES, standard_unit
+from claimcheck.core.units import PERCENT, POINTS, TIMES, conversion, standard_unit
 from claimcheck.errors import ClaimcheckError, count, listing, shorten
 
 if TYPE_CHECKING:
     from claimcheck.data.results import Answer
 
 _QUOTED = r"""'[^']*'|"[^"]*"|--[^\n]*|(?s:/\*.*?\*/)"""
-_MOST_FILES = 12
+INTEGER_DIVISION = "the query divides whole numbers, which drops the remainder: write 1.0 * a / b"
+_MOST_FILES = 6
 
 
-def answer_of(project: Project, claim: Claim, query: str | None = None) -> Answer:
+def answer_of(project: Project, claim: Claim) -> Answer:
     """The one row of the claim's query."""
-    answer = project.tables.answer(query or claim.query or "", claim.bindings)
+    answer = project.tables.answer(claim.query or "", claim.bindings)
     if not answer.evidence.files and not answer.evidence.runs:
         raise ClaimcheckError("the query reads no file and no run; for a sum on the post's own numbers, use 'formula'")
     if len(answer.rows) != 1:
         remedy = "narrow it, or sum them up" if answer.rows else "see the data with 'claimcheck query'"
+        remedy += "".join(f" ({note})" for note in answer.evidence.notes[:1])
         raise ClaimcheckError(f"the query gives {'several rows' if answer.rows else 'no row'}{_for(claim)}; {remedy}")
     return answer
 
@@ -66,15 +69,27 @@ def _value(answer: Answer, claim: Claim, key: str | None) -> float:
     return value
 
 
-def queried(project: Project, claim: Claim, key: str, query: str | None = None) -> Quantity:
-    value = _value(answer_of(project, claim, query), claim, key)
-    unit = standard_unit(claim.unit_of(key))
-    kind, unit = {POINTS: (Kind.DIFFERENCE, PERCENT), TIMES: (Kind.RATIO, None)}.get(unit or "", (Kind.RESULT, unit))
-    return Quantity(value, kind, unit, noise=10 * NOISE * abs(value))
+def queried(project: Project, claim: Claim, key: str) -> Quantity:
+    answer, unit = answer_of(project, claim), standard_unit(claim.unit_of(key))
+    value, written = _value(answer, claim, key), [one for one in answer.evidence.units if conversion(one, unit)]
+    is_scaled = re.search(r"[*/]\s*[\d.(]|\d\s*\*", " ".join([claim.query or "", *answer.evidence.derivations]))
+    if written and unit not in written and not is_scaled:
+        raise ClaimcheckError(f'the cells that the query reads are in {written[0]}; say "unit": "{written[0]}"')
+    return in_unit(Quantity(value, Kind.RESULT, noise=10 * NOISE * abs(value)), claim.unit_of(key))
 
 
-def is_true(project: Project, claim: Claim, query: str | None = None) -> bool:
-    value = _value(answer_of(project, claim, query), claim, None)
+def in_unit(result: Quantity, spelled: str | None) -> Quantity:
+    """A result in the unit that its claim gives it."""
+    if not (unit := standard_unit(spelled)):
+        return result
+    kind, own = {POINTS: (Kind.DIFFERENCE, PERCENT), TIMES: (Kind.RATIO, None)}.get(unit, (result.kind, unit))
+    if result.unit not in (None, own):
+        raise ClaimcheckError(f"the result is in {result.unit} already, and not in {unit}; remove 'unit'")
+    return evolve(result, kind=kind, unit=own)
+
+
+def is_true(project: Project, claim: Claim) -> bool:
+    value = _value(answer_of(project, claim), claim, None)
     if value not in (0, 1):
         raise ClaimcheckError(
             f"a quote with no slot is a statement, whose query gives 1 or 0, and not {value:.6g}; "
@@ -99,6 +114,8 @@ def own_number_warning(claim: Claim, number: Printed, derivations: tuple[str, ..
         re.findall(r"(?<![\w.])\d*\.?\d+(?:[eE][-+]?\d+)?(?![\w.])", text) if is_long and not number.bound else ()
     )
     sizes = [abs(number.value) * scale for scale in (1, 0.01, 100, 0.001, 1000)]
+    # In another unit 200 may be 2, which a query has many uses for.
+    sizes = sizes if len(digits.rstrip("0")) > 1 else sizes[:1]
     if any(abs(float(one) - size) <= NOISE * size for one in literals for size in sizes):
         return f"the {'query' if claim.query else 'formula'} holds {number.text} itself, and may only repeat it"
     return None
@@ -116,16 +133,10 @@ def with_values(claim: Claim) -> str:
     return re.sub(rf"{_QUOTED}|\s+|\$(\w+)", written, claim.query or "").strip()
 
 
-def in_real_numbers(claim: Claim) -> Iterator[str]:
-    """The query as it would be if whole numbers divided as others do, where that is another."""
-    query = claim.query or ""
-    changed = re.sub(f"{_QUOTED}|/", lambda found: "* 1.0 /" if found[0] == "/" else found[0], query)
-    yield from [changed] if changed != query else []
-
-
-INTEGER_DIVISION = "the query divides whole numbers, which drops the remainder: write 1.0 * a / b"
-
-
-def statement_hints(project: Project, claim: Claim) -> Iterator[str]:
+def undivided(project: Project, claim: Claim, key: str | None) -> float | None:
+    """What the query would give if no remainder were dropped, where that is another figure."""
+    answer = answer_of(project, claim)
     with suppress(ClaimcheckError):
-        yield from (INTEGER_DIVISION for query in in_real_numbers(claim) if is_true(project, claim, query))
+        real = _value(evolve(answer, rows=answer.undivided), claim, key) if answer.undivided else None
+        return real if real != _value(answer, claim, key) else None
+    return None

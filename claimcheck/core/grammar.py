@@ -61,7 +61,7 @@ _BOUNDS = {
     ">=": "at least|no less than|no fewer than|not less than|≥|⩾|≧|>=|mindestens",
     "<=": "at most|no more than|not more than|≤|⩽|≦|<=|höchstens",
     ">": "more than|greater than|just over|well over|over|above|>|＞|>>|≫|mehr als|más de|plus de",
-    "<": "less than|fewer than|just under|well under|under|below|<|＜|<<|≪|weniger als|menos de|moins de",
+    "<": "sub-|less than|fewer than|just under|well under|under|below|<|＜|<<|≪|weniger als|menos de|moins de",
     "~": "approximately|approx.|roughly|around|about|nearly|almost|circa|ca.|~|∼|～|≈|≃|etwa|rund|environ",
     "": "up to",
 }
@@ -108,6 +108,8 @@ _SIGN = re.compile(
     r"[$€£]?|(?P<times>(?<!\w)×))\Z"
 )
 _PREFIX = re.compile(rf"(?i)(?:(?<![a-z])(?=[a-z])|(?<![-=<>])(?![a-z]))({_either(list(_PREFIXES))})\s?\Z")
+# Two whole numbers in square brackets are an interval, with or without a space: [21,41]. [1,982] is one number.
+_PAIR = re.compile(r"\[[0-9]+,(?![0-9]{3}\])[0-9]+\]|\[[0-9]{1,2},100\]")
 _RANGE = re.compile(r"[-–]")
 _LIST = re.compile(r"\s?(?:to|and|vs\.?|versus|→|->|±|\+/-|[-–—,;/]|bis|auf|à|a)\s?")
 
@@ -227,6 +229,8 @@ def _scan(text: str, decimal: str, breaks: frozenset[int]) -> Iterator[Printed]:
     while core := _CORE.search(text, position):
         if core["gap"] and core.start("gap") in breaks:
             core = _CORE.match(text, core.start(), core.start("gap")) or core
+        if decimal == "." and _PAIR.match(text, max(0, core.start() - 1)):
+            core = _CORE.match(text, core.start(), text.index(",", core.start())) or core
         number = _number_at(text, core, position, decimal)
         position = number.end
         yield number

@@ -41,6 +41,8 @@ class Column:
     problem: str | None = None
     # Whether it holds words, which SQLite would add up as 0.
     has_words: bool = False
+    # How many cells it had, once they are in the database.
+    rows: int = 0
 
 
 @define
@@ -163,7 +165,7 @@ def typed_columns(rows: Rows, entry: DataEntry) -> list[Column]:
     columns = []
     for own, name in zip(table.columns, distinct_names(table.columns, rows.origins), strict=True):
         cells = table.columns[own]
-        if own in rows.text:
+        if own in rows.text and {str, type(None)}.issuperset(map(type, cells)):
             columns.append(Column(name, TEXT, cells, cells.count(None), has_words=any(map(_is_word, cells[:_SAMPLE]))))
         else:
             column = _text(own, cells, entry) if own in entry.text else _typed(own, cells, reader, entry)
@@ -178,7 +180,7 @@ def _typed(name: str, cells: list[Any], reader: CellReader, entry: DataEntry) ->
             sample = list(range(0, len(cells), len(cells) // _SAMPLE))
             if isinstance(reader.scores(name, required=False, rows=sample), str):
                 return _text(name, cells, entry)
-    if _has_altered_numeral(cells):
+    if _has_altered_numeral(cells) or _are_versions(cells[:_SAMPLE]):
         return _text(name, cells, entry)
     try:
         scores = reader.scores(name, required=False)
@@ -199,6 +201,12 @@ def _has_altered_numeral(cells: list[Any]) -> bool:
         joined = "\n".join([str(cell) for cell in cells if type(cell) in (str, int)])
     numerals = re.finditer(r'\n[ \t]*(?:="|\')?[-+]?(0\d+|\d{16,})"?[ \t]*(?=\n)', f"\n{joined}\n")
     return any(one[1][0] == "0" or len(one[1]) > 40 or int(one[1]) != float(one[1]) for one in numerals)
+
+
+def _are_versions(cells: list[Any]) -> bool:
+    """3.1 and 3.10 in one column are two names."""
+    numerals = {cell for cell in cells if isinstance(cell, str) and re.fullmatch(r"[1-9]\d*\.[1-9]0?", cell)}
+    return len(set(map(float, numerals))) < len(numerals)
 
 
 def _text(name: str, cells: list[Any], entry: DataEntry) -> Column:

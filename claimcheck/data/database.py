@@ -17,6 +17,7 @@ from claimcheck.data import functions
 from claimcheck.data.columns import FILE, JSON, LINE, TEXT, Column, Rows, distinct_names, rows_of_files, typed_columns
 from claimcheck.data.entries import DataEntry
 from claimcheck.data.paths import paths_in
+from claimcheck.data.pitfalls import in_real_numbers, misuses
 from claimcheck.data.results import Answer, DescribedColumn, DescribedTable, Evidence, JsonPath, NotLoaded
 from claimcheck.errors import ClaimcheckError, shorten, suggest
 from claimcheck.importers.batches import Read, read_batches
@@ -76,13 +77,20 @@ class Database:
         assert entry.query
         plan = self._plan(entry.query, earlier)
         with self._guard(self._data):
-            cells = list(zip(*self._data.execute(entry.query), strict=True)) or [()] * len(plan.columns)
+            found = list(self._data.execute(entry.query))
+        notes = (
+            (f"the table '{entry.name}' drops the remainder of a division",)
+            if self._undivided(entry.query, {}, found)
+            else ()
+        )
+        cells = list(zip(*found, strict=True)) or [()] * len(plan.columns)
+        del found
         if any(bytes in set(map(type, column)) for column in cells):
             raise ClaimcheckError("the query gives a BLOB; cast it as text")
         columns = dict(zip(distinct_names(plan.columns), map(list, cells), strict=True))
         origins = {name: columns.pop(name) for name in (FILE, LINE, JSON) if name in columns and len(columns) > 1}
         rows = Rows(Table(entry.name, columns, lambda at: f"row {at + 1}"), {**origins}, plan.text)
-        own = Evidence(derivations=(f"{entry.name} = {entry.query}",))
+        own = Evidence(notes=notes, derivations=(f"{entry.name} = {entry.query}",))
         self._add(entry, rows, _joined([self._evidence(plan), own]))
 
     def _add(self, entry: DataEntry, rows: Rows, evidence: Evidence) -> None:
@@ -92,7 +100,7 @@ class Database:
         self._data.execute(create)
         _insert(self._data, name, [one.cells for one in columns])
         self._outline.execute(create)
-        outline = [evolve(one, cells=()) for one in columns]
+        outline = [evolve(one, cells=(), rows=len(one.cells)) for one in columns]
         self._tables[entry.name] = _Loaded(entry.name, len(columns[0].cells), outline, evidence)
 
     def answer(self, query: str, values: Mapping[str, Any], most: int) -> Answer:
@@ -104,7 +112,15 @@ class Database:
             rows = list(islice(self._data.execute(query, values), most))
         if sum(len(cell) for row in rows for cell in row if isinstance(cell, str | bytes)) > limits.ANSWER_BYTES:
             raise limits.too_large("the query's result", limits.ANSWER_BYTES, "select less")
-        return Answer(tuple(plan.columns), rows, self._evidence(plan))
+        return Answer(tuple(plan.columns), rows, self._evidence(plan), self._undivided(query, values, rows))
+
+    def _undivided(self, query: str, values: Mapping[str, Any], rows: list[Any]) -> list[Any] | None:
+        """A few rows again with no remainder dropped, if they are then others."""
+        if (real := in_real_numbers(query)) != query and len(rows) <= _INDEXED_ROWS:
+            with suppress(ClaimcheckError), self._guard(self._data):
+                again = list(islice(self._data.execute(real, values), len(rows) + 1))
+                return again if len(again) == len(rows) and again != rows else None
+        return None
 
     def _plan(self, query: str, earlier: Collection[str] | None, values: Mapping[str, Any] | None = None) -> _Plan:
         if query not in self._plans:
@@ -115,7 +131,6 @@ class Database:
                 raise NotLoaded(name)
             for column in (one for one in columns if one.problem):
                 raise ClaimcheckError(str(column.problem))
-        _refuse_sums_of_words(query, plan)
         return plan
 
     def _planned(self, query: str, values: Mapping[str, Any]) -> _Plan:
@@ -136,6 +151,8 @@ class Database:
         reads = {table.name: dict[int, Column]() for table in cursors.values()}
         for step in (one for one in program if one.opcode == "Column" and one.p1 in cursors):
             reads[cursors[step.p1].name][step.p2 or 0] = cursors[step.p1].columns[step.p2 or 0]
+        for misuse in misuses(query, [column for own in reads.values() for column in own.values()]):
+            raise ClaimcheckError(misuse)
         text = [name for name, declared in info.description if declared == TEXT]
         return _Plan([name for name, _ in info.description], text, {k: [*one.values()] for k, one in reads.items()})
 
@@ -146,7 +163,10 @@ class Database:
             for column in columns
             if column.nulls
         ]
-        return _joined([Evidence(nulls=tuple(nulls)), *(self._tables[name].evidence for name in plan.reads)])
+        units = tuple(column.unit for columns in plan.reads.values() for column in columns if column.unit)
+        return _joined(
+            [Evidence(nulls=tuple(nulls), units=units), *(self._tables[name].evidence for name in plan.reads)]
+        )
 
     def _index(self, query: str, plan: _Plan) -> None:
         filters = {(bare or quoted).lower() for bare, quoted in re.findall(rf"\b{_NAME}\s*==?\s*[$']", query)}
@@ -291,17 +311,6 @@ def _insert(connection: apsw.Connection, table: str, columns: Sequence[Sequence[
     except UnicodeEncodeError:  # JSON may hold half a character
         connection.execute(f"delete from {table}")
         _insert(connection, table, [list(map(_whole, cells)) for cells in columns])
-
-
-def _refuse_sums_of_words(query: str, plan: _Plan) -> None:
-    """SQLite takes a word for 0, and so gives a number where there is none."""
-    columns = [column for own in plan.reads.values() for column in own]
-    for call, bare, quoted in re.findall(rf"(?i)\b(avg|sum|total)\s*\(\s*{_NAME}\s*\)", query):
-        named = [one for one in columns if one.name.lower() == (bare or quoted).lower()]
-        is_renamed = re.search(rf"""(?i)(?:\bas\s+|[)']\s*|\bend\s+)"?{re.escape(bare or quoted)}\b""", query)
-        if named and all(one.has_words for one in named) and not is_renamed:
-            name = named[0].name
-            raise ClaimcheckError(f"'{name}' holds words, which {call}() takes for 0; compare them, as {name} = 'yes'")
 
 
 def _joined(parts: Iterable[Evidence]) -> Evidence:

@@ -23,6 +23,8 @@ class Evidence:
     notes: tuple[str, ...] = ()
     # The query of each derived table, as `name = query`.
     derivations: tuple[str, ...] = ()
+    # The units that the cells which were read are written in.
+    units: tuple[str, ...] = ()
 
 
 @frozen
@@ -30,6 +32,8 @@ class Answer:
     columns: tuple[str, ...]
     rows: list[tuple[Any, ...]]
     evidence: Evidence
+    # The rows if whole numbers divided with their remainder, where those are others.
+    undivided: list[tuple[Any, ...]] | None = None
 
 
 @frozen

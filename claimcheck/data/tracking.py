@@ -148,7 +148,7 @@ class TrackedCatalog(Catalog):
                     continue
                 if maker and not maker.absence and (difference := maker.run(name)[1]):
                     yield name, f"{saved.file} is not what the files of '{maker.entry.name}' now give: {difference}"
-                elif not maker and name in used and nearest.has_lost(name):
+                elif not maker and (nearest.has_lost(name) if name in used else name in nearest.left_over()):
                     yield (
                         name,
                         f"the files of '{nearest.entry.name}' do not give {saved.file}; remove or rename it",

@@ -61,7 +61,9 @@ def aside_spans(block: Block) -> list[tuple[int, int, str]]:
     spans = [(*run.span(), "code" if run[0][0] & CODE else "date") for run in _styled(block)]
     if block.tag[0] == "h" and (numbering := _HEADING_NUMBER.match(text)):
         spans.append((*numbering.span(), "list marker"))
-    if numbering := re.match(r"\(\d\d?\)(?=\s\D)", text):
+    if numbering := re.match(
+        r"\(\d\d?\)(?=\s\D)|[1-9]\d?\.(?=\s[A-Z])" if block.tag == "p" else r"\(\d\d?\)(?=\s\D)", text
+    ):
         spans.append((*numbering.span(), "list marker"))
     if block.tag == "th" and (scale := re.search(r"\([01]\s?(?:[-–]|to)\s?(?:[1-7]|100?)\)", text)):
         spans.append((*scale.span(), "setting"))

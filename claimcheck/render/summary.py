@@ -35,7 +35,16 @@ def _not_recomputed(page: Page) -> Iterable[str]:
 def _queries(page: Page) -> Iterable[str]:
     lines = (
         "; ".join(
-            filter(None, [f"{one.claim}", *query_lines(one), *map(" ".join, map(str.split, one.derivations)), one.note])
+            filter(
+                None,
+                [
+                    f"{one.claim}",
+                    *query_lines(one),
+                    *(own for own in one.settings if " NULL " in own),
+                    *map(" ".join, map(str.split, one.derivations)),
+                    one.note,
+                ],
+            )
         )
         for one in page.checks
         if one.query
