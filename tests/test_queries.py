@@ -251,6 +251,36 @@ def test_integer_division_is_named_and_not_written_into_the_post():
     assert claimcheck.fix().edits == ()
 
 
+def test_nulls_that_a_derived_table_hands_on_are_named_only_where_they_are_read():
+    write("a.csv", "x,y\n1,\n3,2\n")
+    data = {"a": "a.csv", "b": {"query": "select x, y from a"}}
+    claims = [{"quote": f"{one} is {{value}}", "query": f"select avg({one}) from b"} for one in "xy"]
+    project("So x is 2.0 and y is 2.0", *claims, data=data)
+    assert [one.settings for one in claimcheck.verify().checks] == [(), ("b.y is NULL in 1 of 2 rows",)]
+
+
+def test_cells_that_are_wrong_alike_each_have_their_line(cli):
+    write("a.csv", "x\n1\n")
+    table = {"table": {"columns": ["n"]}, "query": "select count(*) from a"}
+    project("| Set | n |\n|---|---|\n| A | 8 |\n| B | 8 |\n", table, data={"a": "a.csv"})
+    assert [line.split()[1] for line in cli("verify").out.splitlines() if line.startswith("FAIL")] == [
+        "README.md:3",
+        "README.md:4",
+    ]
+
+
+def test_an_excused_section_that_holds_a_result_gets_a_warning():
+    write("a.csv", "x\n1\n3\n")
+    excused = [{"section": one, "reason": "not in the files"} for one in ("Results", "Cost")]
+    post = "# Results\n\nIt is 2.0, and was 1.5.\n\n# Cost\n\nIt took 3.5 days."
+    claim = {"quote": "It is {value}", "query": "select avg(x) from a"}
+    project(post, claim, data={"a": "a.csv"}, notCovered=excused)
+    assert claimcheck.verify().warnings == (
+        "claims.json: notCovered[0] (section 'Results') holds results, and would hide a new one; "
+        "excuse its sentences, rows or columns instead",
+    )
+
+
 def test_nulls_are_counted_also_through_using_and_derived_tables():
     write("a.csv", "id,k,x,unread\n1,a,1,\n2,,NaN,\n3,a,3,1\n")
     write("b.csv", "k,w\na,2\n")

@@ -83,16 +83,20 @@ def _place(number: Number, rule: str | None = None) -> Place:
 def _cover(account: Account, entry: NotCovered, posts: list[OpenPost], place: str) -> None:
     named = {"section": entry.section, "row": entry.row, "column": entry.column}
     what = f'"{entry.quote}"' if entry.quote else ", ".join(f"{kind} '{name}'" for kind, name in named.items() if name)
-    places = []
+    places, has_results = [], False
     for opened in posts:
         try:
             numbers = list(_numbers_meant(entry, opened))
         except ClaimcheckError as error:
             raise ClaimcheckError(f"{place}: {error}") from None
+        has_results |= not (entry.quote or entry.row or entry.column) and any(one in account.checked for one in numbers)
         for number in numbers:
             if account.is_open(number):
                 account.reasons[number] = entry.reason
                 places.append(_place(number))
+    if places and has_results:
+        remedy = "excuse its sentences, rows or columns instead"
+        account.warnings.append(f"{place} ({shorten(what)}) holds results, and would hide a new one; {remedy}")
     # Words such as "the best" may be beyond the files too.
     is_of_words = (
         entry.quote

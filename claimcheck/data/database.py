@@ -91,7 +91,11 @@ class Database:
         origins = {name: columns.pop(name) for name in (FILE, LINE, JSON) if name in columns and len(columns) > 1}
         rows = Rows(Table(entry.name, columns, lambda at: f"row {at + 1}"), {**origins}, plan.text)
         own = Evidence(notes=notes, derivations=(f"{entry.name} = {entry.query}",))
-        self._add(entry, rows, _joined([self._evidence(plan), own]))
+        # A column that is handed on with its NULLs is spoken of when a query reads it there.
+        handed_on = tuple(f".{name} is NULL in " for name, cells in columns.items() if None in cells)
+        read = self._evidence(plan)
+        nulls = tuple(one for one in read.nulls if not any(name in one for name in handed_on))
+        self._add(entry, rows, _joined([evolve(read, nulls=nulls), own]))
 
     def _add(self, entry: DataEntry, rows: Rows, evidence: Evidence) -> None:
         columns, name = typed_columns(rows, entry), _quoted(entry.name)

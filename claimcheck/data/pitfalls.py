@@ -34,7 +34,7 @@ def misuses(query: str, columns: Sequence[Column]) -> Iterator[str]:
             not column.has_words and has(r"\b(?:min|max)\s*\(\s*COLUMN\s*\)")
         )
         if column.has_words and is_summed:
-            remedy = f"compare them, as {name} = 'yes', or list them under \"null\""
+            remedy = f"compare them, as {name} = 'yes', list them under \"null\", or write cast({name} as real)"
             yield f"'{name}' holds words, which SQLite takes for 0; {remedy}"
         elif column.type == TEXT and column.nulls < column.rows and is_ordered:
             yield f"'{name}' is text, in which 9 comes after 10; write cast({name} as real)"

@@ -54,13 +54,16 @@ def _other_faults(check: Check) -> list[Place]:
     return [one for one in wrong if (one.post, one.line, one.column) != (check.post, check.line, check.column)]
 
 
+def _reason(check: Check) -> object:
+    """Wrong numbers on different lines are each to be mended, even if they are wrong alike."""
+    return id(check) if check.status == OK else (check.claim, check.detail, check.status == FAIL and check.line)
+
+
 def check_lines(text: Text, checks: Sequence[Check], extras: Sequence[Sequence[str]] = ()) -> None:
     """A line for each check. Checks that went wrong for one reason share a line."""
     rows, below, shown = [], [], set[tuple[str, str | None]]()
     paired = zip(checks, extras or [()] * len(checks), strict=True)
-    for _, group in groupby(
-        paired, key=lambda one: (one[0].claim, one[0].detail) if one[0].status != OK else id(one[0])
-    ):
+    for _, group in groupby(paired, key=lambda one: _reason(one[0])):
         same = list(group)
         check, extra = same[0][0], same[-1][1]
         status, more = STATUS_WORDS[check.status], (f"  ({len(same)} checks)" if len(same) > 1 else "")
