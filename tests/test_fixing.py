@@ -55,8 +55,12 @@ def test_only_the_digits_change_in_their_own_spelling(old, key, published, b, ne
     assert (text, result.exit_code, claimcheck.verify().ok) == (f"It is {new}.", 0, True)
 
 
-def test_a_slip_of_the_sign_is_mended():
-    assert fixed("It moves by −0.20.", "moves by {diff}", {"diff": "+0.20"}, 0.7)[1] == "It moves by 0.20."
+def test_a_sign_is_left_to_the_author():
+    result, text = fixed("It moves by −0.20.", "moves by {diff}", {"diff": "+0.20"}, 0.7)
+    assert (text, "-0.20 would become 0.2" in result.needs_author[0].reason.replace("−", "-")) == (
+        "It moves by −0.20.",
+        True,
+    )
 
 
 def test_a_json_number_stays_a_number():
@@ -133,12 +137,11 @@ def guessed(post, quote, number, **fields):
     ("post", "number", "reason"),
     [
         ("Hybrid, which builds on BM25, has an MRR of 0.570.", "0.570", "0.570 is what run hybrid gives"),
-        ("Hybrid, which builds on BM25, has an MRR of 0.579.", "0.579", "its words"),
-        ("Our old BM25 baseline has an MRR of 0.531.", "0.531", "'old' may make it another figure"),
-        ("BM25 has an MRR of 0.531 in winter.", "0.531", "'winter' may make it another figure"),
+        ("Hybrid, which builds on BM25, has an MRR of 0.579.", "0.579", "may misread the post: the post says 0.579"),
+        ("Our old BM25 baseline has an MRR of 0.531.", "0.531", "it has never passed"),
         ("BM25 has an MRR of 0.541.", "0.541", "0.541 is what run dense gives"),
-        ("# BM25\n\nWe measured an MRR of 0.531.", "0.531", "its own sentence does not name its run and metric"),
-        ("On TREC-COVID, unlike on Cranfield, BM25 has an MRR of 0.531.", "0.531", "its words do not settle"),
+        ("# BM25\n\nWe measured an MRR of 0.531.", "0.531", "it has never passed"),
+        ("BM25 has an MRR of 0.531.", "0.531", "it has never passed"),
     ],
 )
 def test_a_guess_is_left_until_it_is_accepted(cli, post, number, reason):
@@ -154,10 +157,12 @@ def test_a_guess_is_left_until_it_is_accepted(cli, post, number, reason):
     assert "confirmed" not in read_json("claims.json")["claims"][0]
 
 
-@pytest.mark.parametrize("post", ["BM25 has an MRR of 0.531.", "Hybrid has an MRR of 0.570, and BM25 an MRR of 0.531."])
-def test_a_guess_that_its_sentence_bears_out_is_fixed(post):
-    guessed(post, ("BM25 has" if post[0] == "B" else "BM25") + " an MRR of {value}", "0.531")
-    assert (claimcheck.fix(write=True).exit_code, read("post.md")) == (0, post.replace("0.531", "0.526"))
+@pytest.mark.parametrize(("number", "new"), [("0.526", "0.527"), ("0.52", "0.52")])
+def test_a_guess_is_fixed_only_for_a_known_slip_of_three_digits(number, new):
+    guessed(f"BM25 has an MRR of {number}.", "MRR of {value}", number)
+    write_run("bm25", {"mrr": [0.5268] * 40})  # cut off, not rounded
+    claimcheck.fix(write=True)
+    assert read("post.md") == f"BM25 has an MRR of {new}."
 
 
 def test_a_number_mended_by_hand_confirms_its_claim(cli):
@@ -184,10 +189,10 @@ def test_each_row_of_a_table_is_confirmed_by_itself():
     }
     published = {"BM25": {"MRR": "0.529"}, "Hybrid": {"MRR": "0.570"}, "Ours": {"MRR": "0.548", "nDCG@10": "0.374"}}
     write_claims({"post": "post.md", "table": table, "published": published})
-    (left,) = claimcheck.fix(write=True).needs_author
-    assert (read("post.md"), left.line) == (post.replace("0.529", "0.526"), 5)
+    left = claimcheck.fix(write=True).needs_author
+    assert (read("post.md"), [one.line for one in left]) == (post, [3, 5])
     rows = read_json("claims.json")["claims"][0]["table"]["rows"]
-    assert [label for label, row in rows.items() if "confirmed" in row] == ["Ours"]
+    assert [label for label, row in rows.items() if "confirmed" in row] == ["BM25", "Ours"]
 
 
 RANKED = {"post": "post.md", "run": "dense", "metric": "mrr", "among": ["bm25", "hybrid", "dense"]}

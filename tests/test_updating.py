@@ -1,4 +1,4 @@
-"""Each ordinary edit of a post gets back to a strict pass, and none makes a wrong number pass."""
+"""An edit that keeps a claim's meaning is followed, any other is named, and none makes a wrong number pass."""
 
 import json
 from pathlib import Path
@@ -91,9 +91,12 @@ def test_plain_draft_gives_the_new_quote_and_only_appends():
     assert (found.claim, found.quote, files_here()) == ("c1", "The MRR of dense is {value}", before)
 
 
-@pytest.mark.parametrize("new", ["The MRR of dense is 0.48.", "It has an MRR of 0.48, we find."])
-def test_a_number_that_became_wrong_while_it_was_reworded_fails(new):
-    result = update(("Dense has an MRR of 0.43.", new))
+def kept(result):
+    return [one.about for one in result.changes if one.kind == "kept"]
+
+
+def test_a_number_that_became_wrong_while_it_was_reworded_fails():
+    result = update(("Dense has an MRR of 0.43.", "The MRR of dense is 0.48."))
     assert (result.exit_code, claims()["c1"]["published"], failing()) == (1, {"value": "0.43"}, [("value", "0.48")])
 
 
@@ -123,24 +126,40 @@ def test_a_correction_of_the_binder_survives_a_rewording():
     assert (list(claims()), claims()["c0"]["run"], failing()) == (["c0"], "dense", [])
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "claim"),
+    [
+        ("Dense has an MRR of 0.43.", "It has an MRR of 0.48, we find.", "c1"),
+        ("Dense has an MRR", "Dense has an nDCG", "c1"),
+        ("| BM25 |", "| SPLADE |", "c2"),
+        ("| BM25 |", "| Dense |", "c2"),
+        ("| MRR |", "| Rank quality |", "c2"),
+    ],
+)
+def test_words_that_no_longer_name_the_figure_leave_its_claim_as_it_is(cli, old, new, claim):
+    before, result = read("claims.json"), update((old, new))
+    assert (kept(result), read("claims.json"), result.exit_code) == ([claim], before, 1)
+    assert "nothing new is drafted in post.md until its kept claims are corrected" in cli("draft", "--update").err
+
+
 def test_a_new_title_and_a_new_heading():
     update(("# Three retrievers", "# What we measured"), ("## Results", "## The scores"))
     assert (list(claims()), claims()["c0"]["note"], claimcheck.verify().exit_code) == (["c0", "c1", "c2"], "mine", 0)
 
 
 def test_renamed_labels():
-    result = update(("| BM25 |", "| Keywords |"), ("| Hybrid |", "| Ours |"), ("| MRR |", "| Rank quality |"))
+    result = update(("| BM25 |", "| Plain BM25 |"), ("| Hybrid |", "| Our hybrid |"), ("| MRR |", "| Test MRR |"))
     assert claims()["c2"]["table"] == {
-        "rows": {"Keywords": ROWS["BM25"], "Ours": ROWS["Hybrid"]},
-        "columns": {"Recall@5": COLUMNS["Recall@5"], "Rank quality": COLUMNS["MRR"]},
+        "rows": {"Plain BM25": ROWS["BM25"], "Our hybrid": ROWS["Hybrid"]},
+        "columns": {"Recall@5": COLUMNS["Recall@5"], "Test MRR": COLUMNS["MRR"]},
         "bold": "best",
     }
-    assert ("'BM25' is now 'Keywords'" in result.changes[0].detail, claimcheck.verify().exit_code) == (True, 0)
+    assert ("'BM25' is now 'Plain BM25'" in result.changes[0].detail, claimcheck.verify().exit_code) == (True, 0)
 
 
 def test_a_cell_that_became_wrong_while_its_row_was_renamed_fails():
-    update(("| BM25 | 0.500 | 0.410", "| Keywords | 0.500 | 0.450"))
-    assert (claims()["c2"]["published"]["Keywords"], failing()) == (CELLS["BM25"], [("value", "0.450")])
+    update(("| BM25 | 0.500 | 0.410", "| Plain BM25 | 0.500 | 0.450"))
+    assert (claims()["c2"]["published"]["Plain BM25"], failing()) == (CELLS["BM25"], [("value", "0.450")])
 
 
 def test_a_new_row_and_a_new_column_join_the_tables_claim():
@@ -167,10 +186,13 @@ def test_deleted_text_is_dropped_and_named(cli):
     assert (list(claims()), claimcheck.verify().exit_code, claimcheck.verify().warnings) == (["c0", "c2"], 0, ())
 
 
-def test_a_deleted_table_and_a_deleted_clause():
-    update((POST[POST.index("## Results") :], ""), (" from BM25's 0.50", ""))
-    assert (list(claims()), claims()["c0"]["published"]) == (["c0", "c1"], {"b": "0.75"})
-    assert claimcheck.verify().exit_code == 0
+def test_a_deleted_table_is_dropped():
+    update((POST[POST.index("## Results") :], ""))
+    assert (list(claims()), claimcheck.verify().exit_code) == (["c0", "c1"], 0)
+
+
+def test_a_sentence_that_no_longer_names_its_baseline_keeps_its_claim():
+    assert kept(update((" from BM25's 0.50", ""))) == ["c0"]
 
 
 def test_a_reason_follows_its_sentence():
@@ -178,16 +200,24 @@ def test_a_reason_follows_its_sentence():
     assert ([one.reason for one in claimcheck.verify().not_covered], claimcheck.verify().exit_code) == (["no data"], 0)
 
 
-@pytest.mark.parametrize("is_pinned", [False, True])
-def test_renamed_runs(is_pinned):
+@pytest.mark.parametrize(
+    ("is_pinned", "first", "second"), [(False, "bm25-v2", "hybrid-v2"), (True, "keywords", "fused")]
+)
+def test_renamed_runs(is_pinned, first, second):
     if is_pinned:
         claimcheck.pin()
     before = read("claims.json")
-    for old, new in (("bm25", "keywords"), ("hybrid", "fused")):
+    for old, new in (("bm25", first), ("hybrid", second)):
         Path(f"runs/{old}.json").rename(f"runs/{new}.json")
     update()
-    expected = before.replace('"bm25"', '"keywords"').replace('"hybrid"', '"fused"')
+    expected = before.replace('"bm25"', f'"{first}"').replace('"hybrid"', f'"{second}"')
     assert (read_json("claims.json"), claimcheck.verify().exit_code) == (json.loads(expected), 0)
+
+
+def test_a_run_that_only_gives_the_same_numbers_is_not_followed():
+    Path("runs/dense.json").rename("runs/splade.json")
+    result = update()
+    assert (claims()["c1"]["run"], "no run 'dense'" in result.remaining[0].detail) == ("dense", True)
 
 
 def test_a_deleted_run_is_not_replaced_by_another():
@@ -201,11 +231,11 @@ def test_a_deleted_run_is_not_replaced_by_another():
     )
 
 
-def test_a_rerun_with_a_rewording_takes_update_and_fix(cli):
+def test_a_rewording_after_a_rerun_is_left_to_the_author(cli):
     write_run("dense", {"mrr": [0.47] * 40})
     edit("post.md", "Dense has an MRR of", "The MRR of dense is")
-    assert [cli(*words).code for words in (("draft", "--update", "--write"), ("fix", "--write"), ())] == [1, 0, 0]
-    assert "The MRR of dense is 0.47." in read("post.md")
+    before, done = files_here(), cli("draft", "--update", "--write")
+    assert (done.code, files_here(), "has changed, and the claim does not hold" in done.out) == (1, before, True)
 
 
 def test_all_posts_are_updated_and_a_shared_claim_is_split():
@@ -221,7 +251,7 @@ def test_all_posts_are_updated_and_a_shared_claim_is_split():
 @pytest.mark.parametrize(
     "new", ["Hybrid lowers MRR from BM25's 0.41 to 0.30.", "On MRR, BM25 has 0.41 and hybrid 0.30."]
 )
-def test_a_result_that_turned_round_passes_once_its_sentence_is_rewritten(cli, new):
+def test_a_result_that_turned_round_passes_once_it_is_rewritten_and_its_claim_deleted(cli, new):
     write("post.md", "Hybrid lifts MRR from BM25's 0.41 to 0.57.")
     quote, published = "Hybrid lifts MRR from BM25's {a} to {b}", {"a": "0.41", "b": "0.57", "diff": "> 0"}
     write_claims(
@@ -229,6 +259,8 @@ def test_a_result_that_turned_round_passes_once_its_sentence_is_rewritten(cli, n
     )
     write_run("hybrid", {"mrr": [0.3] * 40})
     write("post.md", new)
+    assert kept(update()) == ["c0"]
+    write_claims(posts=["post.md"])
     update()
     assert [cli("fix", "--write").code, cli("--strict").code] == [0, 0]
 
@@ -236,6 +268,6 @@ def test_a_result_that_turned_round_passes_once_its_sentence_is_rewritten(cli, n
 def test_a_claims_file_from_windows_stays_one():
     write("claims.json", "\ufeff" + read("claims.json").replace("\n", "\r\n"))
     Path("runs/dense.json").rename("runs/vectors.json")
-    update(("Dense has an MRR of", "The MRR of vectors is"), ("| BM25 |", "| Keywords |"))
+    update(("Dense has an MRR of", "The MRR of vectors is"), ("| BM25 |", "| Plain BM25 |"))
     text = read("claims.json")
     assert (text[0], text.count("\n"), claimcheck.verify().exit_code) == ("\ufeff", text.count("\r\n"), 0)

@@ -44,6 +44,8 @@ class Drafter:
         self._bound, self._opened = bind_to_runs(file.project, name), file.project.opened(name)
         self._existing, self._cells = file.examined(name), cells_of(self._opened)
         self._asks = asks
+        # A guess would take the numbers of a claim that was not followed, and the next update would take it for gone.
+        self._waits = is_updated and any(one.absences for one in self._existing.located.values())
         self._ids = {claim.id for claim in file.project.claims.claims}
         self._parts = parts_of(self._bound)
         self._followed = [
@@ -55,7 +57,7 @@ class Drafter:
 
     def _is_new(self, one: Assertion) -> bool:
         """Whether no entry of the claims file has its numbers or its words yet."""
-        if one in self._refused or any(number in self._reworded for number in one.numbers):
+        if self._waits or one in self._refused or any(number in self._reworded for number in one.numbers):
             return False
         account = self._existing.account
         if one.numbers:
@@ -206,6 +208,7 @@ class Drafter:
             reason = "no run has it, or no quote or label tells its place from another"
         refused = next((why for one, why in self._refused.items() if number in one.numbers), None)
         found = list(islice(self._candidates(number, fitter), _MOST_CHOICES)) if fitter else []
+        refused = "it may belong to a claim that was kept" if self._waits else refused
         cell = self._cells[block][1] if block in self._cells else None
         start, end = next(span for span in block.sentences() if number.printed.start < span[1])
         return Unplaced(
@@ -246,6 +249,8 @@ class Drafter:
         orphans = [name for name in dict.fromkeys(gone) if name not in {one.claim.id for one in self._followed}]
         if orphans and not self._is_updated:
             yield f"no longer in the post: {listing(orphans)}; 'claimcheck draft --update' follows or drops each"
+        if self._waits:
+            yield f"nothing new is drafted in {self._name} until its kept claims are corrected or deleted"
         for omitted in post.omissions:
             file = post.file_at(omitted.offset)
             place = f"{file.name}:{file.line_at(omitted.offset)}"

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, pairwise
 
@@ -11,10 +11,11 @@ from attrs import evolve, frozen
 from claimcheck.binding.binder import Bound
 from claimcheck.binding.proposals import Part
 from claimcheck.binding.wording import each, says
-from claimcheck.binding.words import FILLER, telling_words
+from claimcheck.binding.words import FILLER, KNOWN_METRICS, telling_words
 from claimcheck.claims.assertions import Assertion, Entry
 from claimcheck.claims.model import Claim
 from claimcheck.claims.quoting import prose_entry, template
+from claimcheck.claims.rewording import holding
 from claimcheck.claims.verification import Examination
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.grammar import Printed, parse_number
@@ -87,9 +88,7 @@ class Follower:
             for claim, own in existing.located.items()
             if any(one.post == opened.post.name or len(claim.post) == 1 for one in own.absences)
         ]
-        # Only `published` says which numbers a claim had, and only runs what its words mean.
-        self.unguessed = [one for one in lost if one.query or (one.keys and not one.published)]
-        self.lost = [one for one in lost if one not in self.unguessed]
+        self.holding, self.lost = holding(existing), lost
         for claim, key in ((one, key) for one in self.lost for key in one.published):
             with suppress(ClaimcheckError):
                 self._printed[claim, key] = parse_number(claim.published[key].text, existing.project.claims.decimal)
@@ -113,24 +112,29 @@ class Follower:
         matched = self.bound.library.names.matched(_SLOT.sub(" ", text))
         return {word for word, strength in matched.items() if strength == 1} - _NO_NAMES
 
-    def means_the_same(self, old: str, new: str, claims: Sequence[Claim], opinions: Collection[bool | None]) -> bool:
-        """Where the binder objects, the names must stand as they stood: then it is what the author had corrected."""
-        if False in opinions:
-            before, after = (
-                list(filter(None, (self._names(word) or bool(_SLOT.search(word)) for word in text.split())))
-                for text in (old, new)
-            )
-            if before != after[: len(before)]:
-                return False
-        elif True in opinions:
-            return True
+    def still_names(self, old: str, new: str, claims: Sequence[Claim]) -> bool:
+        """Whether the new words have each name of the claims' own that the old had, and no other name."""
         selections = [one for claim in claims for one in claim.selections]
         own = " ".join(f"{one.references} {one.about} {one.reading.where} {one.reading.summary}" for one in selections)
-        return self._names(new) <= self._names(old) | self._names(own)
+        before, after, meant = self._names(old), self._names(new), self._names(own)
+        metrics = {word for word in telling_words(new) - telling_words(f"{old} {own}") if word in KNOWN_METRICS}
+        return before & meant <= after <= before | meant and not metrics
+
+    def _sides(self, text: str, claim: Claim) -> list[str]:
+        """The names of the claim's runs in the text's order. Where no number does, only that says which one leads."""
+        runs = self._names(" ".join(claim.references))
+        return [name for word in text.split() for name in sorted(self._names(word) & runs)]
+
+    def is_renamed(self, old: str, new: str, claims: Sequence[Claim]) -> bool:
+        """A label is followed only to one that says what it said."""
+        is_named = bool(self._names(new)) or telling_words(old) == telling_words(new)
+        return is_named and self.still_names(old, new, claims) and all(claim in self.holding for claim in claims)
 
     def sentences(self) -> list[Followed]:
         """For each lost quote, the likeliest place that no likelier one has taken."""
-        lost = [claim for claim in self.lost if claim.quote and not claim.cell]
+        # Only `published` says which numbers a claim had, and only runs what its words mean.
+        lost = [one for one in self.lost if one.quote and not one.cell and one in self.holding and not one.query]
+        lost = [one for one in lost if one.published or not one.keys]
         options = [one for claim in lost for one in self._options(claim)]
         found: dict[Claim, Followed] = {}
         taken: set[Number] = set()
@@ -178,14 +182,6 @@ class Follower:
     def _is_wanted(self, number: Number) -> bool:
         return any(abs(one.value) == abs(number.printed.value) for one in self._printed.values())
 
-    def _has_turned_round(self, one: Followed) -> bool:
-        """Whether the sentence now prints its two runs in the other order, as after a rerun: it is a new statement."""
-        new = {key: number.printed.value for number, key in one.keys.items() if self.agrees(one.claim, key, number)}
-        old = {
-            key: self._printed[one.claim, key].value for key in one.keys.values() if (one.claim, key) in self._printed
-        }
-        return {"a", "b"} <= old.keys() & new.keys() and (old["b"] - old["a"]) * (new["b"] - new["a"]) < 0
-
     def _place(self, one: Followed) -> Entry | None:
         claim, block, numbers = one.claim, one.block, self.opened.post.numbers[one.block]
         context, core = _split(claim.quote or "")
@@ -207,12 +203,12 @@ class Follower:
         if (
             _is_turned(core, said)
             or any(_is_against(claim, own) for own in read)
-            or not self.means_the_same(old, new, [claim], opinions)
+            or False in opinions
+            or not self.still_names(old, new, [claim])
+            or not (opinions == {True} or (self._names(new) and self._sides(old, claim) == self._sides(new, claim)))
         ):
             return None
-        if self._has_turned_round(one) or (
-            not one.keys and _has_lost(_VERDICTS if claim.verdict else _ORDERS, core, said)
-        ):
+        if not one.keys and _has_lost(_VERDICTS if claim.verdict else _ORDERS, core, said):
             return None
         titles = [claim.section] if claim.section and is_under else [text for own in read for text in own.titles]
         placed = Assertion({}, block, {number: (key, "") for number, key in one.keys.items()}, end=end)

@@ -1,5 +1,6 @@
 """A table's claim after an edit: its labels, its heading and its caption; and its new rows and columns."""
 
+import re
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from itertools import product
@@ -9,6 +10,7 @@ from claimcheck.claims.assertions import Assertion, Entry
 from claimcheck.claims.locating import lines_of
 from claimcheck.claims.model import Claim, TableClaim
 from claimcheck.claims.quoting import outlasts_a_run
+from claimcheck.claims.rewording import has_its_number, is_read_in_full
 from claimcheck.claims.tabling import cell_fields, label_of, place_of, shared_fields
 from claimcheck.posts.model import Number
 from claimcheck.posts.quotes import parse_quote
@@ -50,13 +52,8 @@ def _lines(follower: Follower, claims: Sequence[Claim], grid: Grid, axis: str, i
     options = []
     for label, line in product([one for one in own if one not in found], grid.rows if is_row else grid.columns):
         pairs = _pairs(follower, own[label], list(grid.across(line)))
-        opinions = {follower.agrees(*one) for one in pairs}
         is_enough = 2 * len(pairs) >= max(1, min(len(own[label]), len(grid.columns if is_row else grid.rows)))
-        if (
-            is_enough
-            and label_of(grid, line)
-            and follower.means_the_same(label, " ".join(line.texts), own[label], opinions)
-        ):
+        if is_enough and label_of(grid, line) and follower.is_renamed(label, " ".join(line.texts), own[label]):
             options.append((sum(follower.weight(*one) for one in pairs), label, line))
     for _, label, line in sorted(options, key=lambda one: -one[0]):
         found |= {} if label in found or line in found.values() else {label: line}
@@ -81,10 +78,47 @@ def _homes(follower: Follower, claims: Sequence[Claim]) -> Iterator[tuple[int, G
             old, new = [section or ""], [one.text for one in grid.first_cell.headings[-1:]]
         if caption and not captioned([grid], caption):
             old, new = [*old, caption], [*new, *(one.text for one in grid.captions)]
-        opinions = {follower.agrees(*one) for one in pairs}
         is_there = 2 * len(pairs) >= len(cells) or (not old and 2 * len(cells) > len(claims))
-        if is_there and follower.means_the_same(" ".join(old), " ".join(new), claims, opinions):
+        if (
+            is_there
+            and follower.still_names(" ".join(old), " ".join(new), claims)
+            and follower.holding.issuperset(cells)
+        ):
             yield len(pairs) + len(cells), grid, lines
+
+
+def _are_lines_gone(follower: Follower, claims: Sequence[Claim], grid: Grid, lines: Lines) -> bool:
+    """Whether each label that has no line was deleted with it: no unclaimed line stands in its place."""
+    checked = {number.block for number in follower.existing.account.checked}
+    excused = {number.block for number in follower.existing.account.reasons}
+    for axis, other in ((ROWS, COLUMNS), (COLUMNS, ROWS)):
+        if all(_labels(claim)[axis] in lines[axis] for claim in claims) or not lines[other]:
+            continue
+        crossing = list(lines[other].values())
+        strangers = [
+            one for one in (grid.columns if crossing[0].is_row else grid.rows) if one not in lines[axis].values()
+        ]
+        cells = (grid.cell(line, one).block for line in strangers for one in crossing)
+        if any(follower.opened.post.numbers.get(cell) and cell not in checked | excused for cell in cells):
+            return False
+        if any(claim.verdict and _labels(claim)[axis] not in lines[axis] for claim in claims) and strangers:
+            return False
+    return is_read_in_full(follower.opened)
+
+
+def is_table_gone(follower: Follower, claims: Sequence[Claim]) -> bool:
+    """Whether all the post was read, and no table with numbers that nothing accounts for has a label of these."""
+    opened, account = follower.opened, follower.existing.account
+    labels = {label for claim in claims for label in _labels(claim).values()}
+    for grid in opened.grids:
+        numbers = (
+            one for row in grid.rows for cell in grid.across(row) for one in opened.post.numbers.get(cell.block, ())
+        )
+        if any(map(account.is_open, numbers)) and any(
+            grid.lines(one, True) or grid.lines(one, False) for one in labels
+        ):
+            return False
+    return is_read_in_full(opened) and not has_its_number(claims, opened, follower.existing)
 
 
 def relabelled(follower: Follower, entry: Entry, claims: Sequence[Claim]) -> tuple[Entry | None, list[str]]:
@@ -92,6 +126,8 @@ def relabelled(follower: Follower, entry: Entry, claims: Sequence[Claim]) -> tup
     if not (home := max(_homes(follower, claims), key=lambda one: one[0], default=None)):
         return None, []
     _, grid, lines = home
+    if not _are_lines_gone(follower, claims, grid, lines):
+        return None, []
     entry, changes, (outer, inner) = deepcopy(entry), [], _axes(entry)
     names: dict[str, dict[str, str]] = {ROWS: {}, COLUMNS: {}}
     for axis, label in ((one, label) for one in names for label in entry["table"][one]):
@@ -153,7 +189,10 @@ def extended(follower: Follower, entry: Entry, claims: Sequence[Claim], taken: s
     if len({grid for _, grid, _ in found}) != 1:
         return entry, []
     entry, changes, grid = deepcopy(entry), [], found[0][1]
-    for labels in (_labels(claim) for claim in claims if located[claim].absences):
+    emptied = (
+        claim for claim, _, cell in found if located[claim].absences and re.fullmatch(r"(?i)\W*|n/?a", cell.block.text)
+    )
+    for labels in map(_labels, emptied):
         del entry["published"][labels[outer]][labels[inner]]
         changes.append(f"the cell '{labels[ROWS]}', '{labels[COLUMNS]}' no longer holds what was claimed")
     is_row = found[0][2].row in lines_of(grid, _labels(found[0][0])[ROWS], True)

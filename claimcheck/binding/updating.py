@@ -8,14 +8,14 @@ from itertools import count
 from attrs import evolve, frozen
 
 from claimcheck.binding.binder import bind_to_runs
-from claimcheck.binding.following import Follower, likeness, requoted
+from claimcheck.binding.following import Followed, Follower, likeness, requoted
 from claimcheck.binding.proposals import parts_of
-from claimcheck.binding.retabling import extended, relabelled
+from claimcheck.binding.retabling import extended, is_table_gone, relabelled
 from claimcheck.claims.accounting import take_account
 from claimcheck.claims.assertions import Entry
 from claimcheck.claims.editing import Editable
 from claimcheck.claims.model import Claim, ClaimsFile, NotCovered
-from claimcheck.claims.rewording import is_gone, reworded
+from claimcheck.claims.rewording import is_gone, is_read_in_full, reworded
 from claimcheck.claims.tabling import uncovered_place
 from claimcheck.errors import listing, shorten
 from claimcheck.posts.model import Number
@@ -32,16 +32,22 @@ class Change:
 
 
 def updated(file: Editable, name: str) -> tuple[Editable, list[Change]]:
-    bound, opened, changes = bind_to_runs(file.project, name), file.project.opened(name), list[Change]()
+    existing, changes = file.examined(name), list[Change]()
+    is_lost = any(own.absences for own in existing.located.values())
+    if not (is_lost or existing.account.unlisted or existing.account.warnings):
+        return file, changes
+    bound, opened = bind_to_runs(file.project, name), file.project.opened(name)
     parts = parts_of(bound)
-    for key, step in (("claims", _moved), ("claims", _resized), ("notCovered", _reasons)):
-        follower = Follower(opened, bound, parts, file.examined(name))
+    # A claim may seem to be left only while the claims that have its numbers are lost, so those go first.
+    for key, step in (("claims", _moved), ("claims", _moved), ("claims", _resized), ("notCovered", _reasons)):
         entries, replaced = file.entries(key), {}
-        for index, new, own in step(follower, entries):
+        changes = [one for one in changes if one.kind != KEPT or step is not _moved]
+        for index, new, own in step(Follower(opened, bound, parts, existing), entries):
             changes += own
             if new != [entries[index]]:
                 replaced[index] = _in_one_post(entries, index, new, name)
         file = file.replacing(key, replaced)
+        existing = file.examined(name) if replaced else existing
     return file, changes
 
 
@@ -72,46 +78,44 @@ def _tables(claims: Sequence[Claim], entries: Sequence[Entry]) -> dict[int, list
     return {index: cells for index, cells in tables.items() if is_written_out(entries[index], cells)}
 
 
-def _unguessed(follower: Follower, entries: Sequence[Entry]) -> Step:
-    for claim in {one.index: one for one in follower.unguessed}.values():
-        entry, arguments = entries[claim.index], (claim, follower.opened, follower.existing)
-        if claim.cell:
-            yield claim.index, [entry], [Change(KEPT, claim.id, "its table has changed; correct the claim's labels")]
-        elif place := reworded(*arguments):
-            yield claim.index, [entry | place], [Change(FOLLOWED, claim.id, f'now "{place["quote"]}"')]
-        elif is_gone(*arguments):
-            yield claim.index, [], [Change(DROPPED, claim.id, f'"{shorten(claim.quote or "", 100)}" is gone')]
-        else:
-            detail = f'"{shorten(claim.quote or "", 100)}" may now say something else; give the claim its new quote'
-            yield claim.index, [entry], [Change(KEPT, claim.id, detail)]
-
-
 def _moved(follower: Follower, entries: Sequence[Entry]) -> Step:
-    name = follower.opened.post.name
     found, located = {one.claim: one for one in follower.sentences()}, follower.existing.located
     for claim in (one for one in follower.lost if not one.cell):
-        entry, one = entries[claim.index], found.get(claim)
-        text = f'"{shorten(claim.quote or claim.section or "", 100)}"'
-        if one and one.place:
-            new, gone = requoted(entry, one)
-            detail = "{}:{}".format(*follower.opened.post.place_of(one.block, one.start))
-            detail = f"now at {detail}" + (f", which no longer gives its {listing(gone)}" if gone else "")
-            yield claim.index, [new], [Change(FOLLOWED, claim.id, detail)]
-        elif one and not one.keys.keys() <= follower.read.keys():
-            detail = f"{text} may now say something else; it is dropped once that sentence's numbers are settled"
-            yield claim.index, [entry], [Change(KEPT, claim.id, detail)]
-        elif claim.quote:
-            yield (
-                claim.index,
-                [],
-                [Change(DROPPED, claim.id, f"{text} {'now says something else' if one else 'is gone'}")],
-            )
-    yield from _unguessed(follower, entries)
-    absent = [claim for claim in follower.lost if all(post != name for post, *_ in located[claim].cells)]
-    for index, claims in _tables(absent, entries).items():
-        table, details = relabelled(follower, entries[index], claims)
-        changes = [Change(FOLLOWED, claims[0].id, "; ".join(details))]
-        yield (index, [table], changes) if table else (index, [], [Change(DROPPED, claims[0].id, "its table is gone")])
+        entries_now, kind, detail = _moved_quote(follower, claim, entries[claim.index], found.get(claim))
+        yield claim.index, entries_now, [Change(kind, claim.id, detail)]
+    absent = [
+        one
+        for one in follower.lost
+        if one.cell and all(post != follower.opened.post.name for post, *_ in located[one].cells)
+    ]
+    written_out = _tables(absent, entries)
+    for index, claim in {one.index: one for one in absent}.items():
+        table, details = (
+            relabelled(follower, entries[index], written_out[index]) if index in written_out else (None, [])
+        )
+        if table:
+            yield index, [table], [Change(FOLLOWED, claim.id, "; ".join(details))]
+        elif is_table_gone(follower, [one for one in absent if one.index == index]):
+            yield index, [], [Change(DROPPED, claim.id, "its table is gone")]
+        else:
+            yield index, [entries[index]], [Change(KEPT, claim.id, "its table has changed; correct the claim's labels")]
+
+
+def _moved_quote(
+    follower: Follower, claim: Claim, entry: Entry, found: Followed | None
+) -> tuple[list[Entry], str, str]:
+    opened, text = follower.opened, f'"{shorten(claim.quote or claim.section or "", 100)}"'
+    if found and found.place:
+        new, gone = requoted(entry, found)
+        detail = "now at {}:{}".format(*opened.post.place_of(found.block, found.start))
+        return [new], FOLLOWED, detail + (f", which no longer gives its {listing(gone)}" if gone else "")
+    if claim in follower.holding and (place := reworded(claim, opened, follower.existing)):
+        return [entry | place], FOLLOWED, f'now "{place["quote"]}"'
+    if is_gone(claim, opened, follower.existing):
+        return [], DROPPED, f"{text} is gone"
+    why = "may now say something else" if claim in follower.holding else "has changed, and the claim does not hold"
+    why = why if is_read_in_full(opened) else "may be in a part of the post that was not read"
+    return [entry], KEPT, f"{text} {why}; correct the claim, or delete it and draft again"
 
 
 def _resized(follower: Follower, entries: Sequence[Entry]) -> Step:
@@ -125,6 +129,8 @@ def _resized(follower: Follower, entries: Sequence[Entry]) -> Step:
 
 def _reasons(follower: Follower, entries: Sequence[Entry]) -> Step:
     opened, existing = follower.opened, follower.existing
+    if not is_read_in_full(opened):
+        return
     free = [one for one in opened.post.every_number() if existing.account.is_open(one) and one not in follower.read]
     for index, old in enumerate(existing.project.claims.not_covered):
         alone = ClaimsFile(

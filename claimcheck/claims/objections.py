@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 from attrs import evolve
 
@@ -17,7 +18,9 @@ from claimcheck.claims.verification import Examination
 from claimcheck.core.check import FAIL, OK, Judgement
 from claimcheck.core.figures import RANK
 from claimcheck.core.rounding import Kind, Quantity, matches
+from claimcheck.core.units import TIMES, conversion
 from claimcheck.posts.model import Block, Number
+from claimcheck.posts.opened import OpenPost
 
 # The findings of each claim that has a wrong number, verdict or rank.
 Failing = Mapping[Claim, Sequence[Finding]]
@@ -30,7 +33,8 @@ def objections(failing: Failing, examination: Examination, unconfirmed: Mapping[
         for claim, findings in failing.items()
         if (reason := next(_own_objections(claim, findings, examination), unconfirmed.get(claim)))
     }
-    for claim, reason in (*_in_false_sentences(failing, examination), *_printed_terms(failing, examination)):
+    others = (_in_false_sentences, _in_turned_sentences, _printed_terms)
+    for claim, reason in (one for objection in others for one in objection(failing, examination)):
         left.setdefault(claim, reason)
     _leave_disagreeing(left, examination)
     return left
@@ -171,6 +175,50 @@ def _in_false_sentences(failing: Failing, examination: Examination) -> Iterator[
     for claim, number in _to_change(failing) if false else ():
         if other := false.get(_sentence(number.block, number.printed.digits_at)):
             yield claim, f"what its sentence says in words no longer holds: see claim '{other.id}'"
+
+
+def _in_turned_sentences(failing: Failing, examination: Examination) -> Iterator[tuple[Claim, str]]:
+    """The words around numbers say how they stand to each other, whether or not a claim has those words."""
+    changes: dict[tuple[Block, int], dict[Number, tuple[Claim, Judgement, Quantity]]] = defaultdict(dict)
+    for claim, findings in failing.items():
+        for finding in findings if not claim.cell else ():
+            for sighting, judgement in finding.sightings:
+                if finding.quantity and judgement and judgement.status == FAIL and judgement.factor:
+                    number = sighting.number
+                    changes[_sentence(number.block, number.printed.digits_at)][number] = (
+                        claim,
+                        judgement,
+                        finding.quantity,
+                    )
+    posts = [one.post for one in examination.project.posts.values() if isinstance(one, OpenPost)]
+    for sentence, changed in changes.items():
+        block = sentence[0]
+        numbers = next(post.numbers[block] for post in posts if block in post.numbers)
+        beside = [one for one in numbers if not one.aside and _sentence(block, one.printed.digits_at) == sentence]
+        if reason := next(_turns({number: own[1:] for number, own in changed.items()}, beside), None):
+            yield from ((claim, reason) for claim, *_ in changed.values())
+
+
+def _turns(changed: Mapping[Number, tuple[Judgement, Quantity]], beside: Sequence[Number]) -> Iterator[str]:
+    values = {one: (one.printed.value,) * 2 for one in beside}
+    for number, (judgement, quantity) in changed.items():
+        old, step = judgement.number, judgement.number.step
+        values[number] = old.value, round(quantity.value * (judgement.factor or 1) / step) * step
+        is_ratio = quantity.kind is Kind.RATIO or (
+            quantity.kind is Kind.RESULT and old.unit in (None, TIMES) and not quantity.unit
+        )
+        even = (judgement.factor or 1) if is_ratio else None
+        if old.value * values[number][1] < 0 or (
+            even and _sign(old.value - even) * _sign(values[number][1] - even) < 0
+        ):
+            yield f"its direction no longer holds: {old.text} would become {values[number][1]:.4g}"
+    for first, second in product(changed, values):
+        units = [one.printed.unit or one.printed.implied_unit for one in (second, first)]
+        if first is not second and (factor := conversion(*units)):
+            before, after = (_sign(round(values[first][at] - values[second][at] * factor, 12)) for at in (0, 1))
+            if before != after:
+                both = f"{first.printed.text} and {second.printed.text}"
+                yield f"its direction no longer holds: {both} would change order"
 
 
 def _printed_terms(failing: Failing, examination: Examination) -> Iterator[tuple[Claim, str]]:

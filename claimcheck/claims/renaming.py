@@ -1,66 +1,69 @@
 """The runs that claims name and that now have another name."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import combinations, permutations
 
-from attrs import evolve
-
-from claimcheck.claims.model import Claim
+from claimcheck.claims.locating import Locator
 from claimcheck.claims.project import Project
-from claimcheck.core.check import OK, check
-from claimcheck.core.grammar import parse_number
 from claimcheck.errors import ClaimcheckError
 from claimcheck.io.jsonedit import apply_edits, set_member, value_spans
+from claimcheck.posts.opened import OpenPost
 from claimcheck.runs.catalog import is_path, split_reference
 
 _SIDES = ("run", "a", "b")
-_MOST_TRIED = 20_000
 
 
 def renamed_runs(project: Project) -> dict[str, str]:
-    """A run is known by its pin, or else as the one unclaimed run that gives the numbers published of it."""
+    """A run is known by its pin, or else as the one unclaimed run that the words of its claims name.
+
+    Its numbers have no say: a run that happens to give them would make a false sentence pass.
+    """
     catalog, used = project.catalog, project.used_runs()
     lost = [name for name in used if name not in catalog.names() and not is_path(name) and not name.startswith("@")]
     free = {run.name: run.sha256 for run in catalog.readable() if run.name not in used} if lost else {}
     found = {old: new for old in lost for new in free if free[new] == project.claims.pins.get(old, "").lower()}
-    # Two runs that are only ever compared with each other are found together.
-    for size in (1, 2, 1):
-        for olds in list(combinations([name for name in lost if name not in found], size))[:_MOST_TRIED]:
-            if found.keys() & olds or len(free) ** size > _MOST_TRIED:
-                continue
-            unknown = set(lost) - found.keys() - set(olds)
-            own = [
-                claim
-                for claim in project.claims.good
-                if (runs := {split_reference(one)[0] for one in claim.references}) & set(olds) and not runs & unknown
-            ]
-            tried = permutations([name for name in free if name not in found.values()], size)
-            trials = (dict(zip(olds, news, strict=True)) for news in tried)
-            fitting = [one for one in trials if own and _gives(project, own, found | one)]
-            found |= fitting[0] if len(fitting) == 1 else {}
+    shared = set.intersection(*map(_words, free)) if len(free) > 1 else set()
+    for old in (name for name in lost if name not in found):
+        texts = list(_texts_about(project, old))
+        named = [
+            new
+            for new in free
+            if new not in found.values()
+            and texts
+            and all(_is_named(_words(new) - shared, _words(old), one) for one in texts)
+        ]
+        found |= {old: named[0]} if len(named) == 1 else {}
     return found
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _is_named(new: set[str], old: set[str], text: set[str]) -> bool:
+    """By the words that named the old run; or, where the text no longer has those, by all its own."""
+    return old & text <= new if old & text else bool(new) and new <= text
+
+
+def _texts_about(project: Project, run: str) -> Iterator[set[str]]:
+    """The words of each claim on the run; for one whose quote is gone, those of its post."""
+    locator = Locator()
+    for claim in project.claims.good:
+        if claim.post and any(split_reference(one)[0] == run for one in claim.references):
+            posts = [opened for name in claim.post if isinstance(opened := project.post(name), OpenPost)]
+            own = [claim.quote or "", claim.section or "", *((claim.cell.row, claim.cell.column) if claim.cell else ())]
+            with suppress(ClaimcheckError):
+                is_lost = locator.locate(claim, posts).absences
+                text = _words(" ".join([block.text for one in posts for block in one.post.blocks] if is_lost else own))
+                # A sentence such as "on 200 queries" names no run, and so speaks for none.
+                yield from [text] if is_lost or text & _words(run) else []
 
 
 def _renamed(reference: str, names: Mapping[str, str]) -> str:
     name = split_reference(reference)[0]
     return names.get(name, name) + reference[len(name) :]
-
-
-def _gives(project: Project, claims: list[Claim], names: Mapping[str, str]) -> bool:
-    """Whether two thirds of the published numbers hold under these names. A count or a bound fits too many runs."""
-    holds = []
-    for claim in (one for one in claims if not one.formula):
-        sides = {side: _renamed(own, names) for side in _SIDES if (own := getattr(claim, side))}
-        for key in claim.published.keys() - {"n", "level", "share", "rank"}:
-            if key in _SIDES and split_reference(getattr(claim, key))[0] not in names:
-                continue
-            with suppress(ClaimcheckError):
-                if not (number := parse_number(claim.published[key].text, project.claims.decimal)).bound:
-                    quantity = project.figures(evolve(claim, **sides)).quantity(key)  # type: ignore[arg-type]
-                    holds.append(check(number, quantity, claim.percent_means_points).status == OK)
-    return any(holds) and 3 * sum(holds) >= 2 * len(holds)
 
 
 def with_names(text: str, names: Mapping[str, str], pins: Mapping[str, str]) -> str:

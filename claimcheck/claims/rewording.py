@@ -6,10 +6,13 @@ A query does not say what its words mean, so only a rewording that cannot change
 from collections.abc import Iterator, Sequence
 
 from claimcheck.claims.assertions import Entry
+from claimcheck.claims.checking import Finding
 from claimcheck.claims.model import Claim
 from claimcheck.claims.quoting import find_quote
 from claimcheck.claims.verification import Examination
-from claimcheck.core.check import OK, check
+from claimcheck.core.check import ERROR, OK, check
+from claimcheck.core.figures import RANK
+from claimcheck.core.ranks import in_digits
 from claimcheck.posts.model import Block, Number
 from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.quotes import Slot, parse_quote, word_spans
@@ -70,22 +73,50 @@ def reworded(claim: Claim, opened: OpenPost, examination: Examination) -> Entry 
     return find_quote(opened, *found[0], claim.section, bool(claim.query)) if len(found) == 1 else None
 
 
+def holding(examination: Examination) -> set[Claim]:
+    """The claims whose `published` numbers, verdict or statement are true of the data, wherever their words are."""
+
+    def holds(claim: Claim, finding: Finding) -> bool:
+        if finding.published:
+            return finding.published.status == OK
+        if finding.check.statistic == "verdict":
+            return finding.check.computed == claim.verdict
+        if finding.check.statistic == RANK and RANK in claim.published:
+            return in_digits(claim.published[RANK].text) == str(finding.check.computed)
+        return finding.check.computed == 1 if claim.is_statement else finding.check.status != ERROR
+
+    wrong = {one.claim for one in examination.findings if one.claim and not holds(one.claim, one)}
+    return set(examination.located) - wrong
+
+
+def is_read_in_full(opened: OpenPost) -> bool:
+    return not any(one.is_seen for one in opened.post.omissions)
+
+
+def has_its_number(claims: Sequence[Claim], opened: OpenPost, examination: Examination) -> bool:
+    """Whether a number that nothing accounts for is one that these claims published, or one of their figures."""
+    free = [one.printed for one in opened.post.every_number() if examination.account.is_open(one)]
+    own = set(claims)
+    findings = [one for one in examination.findings if one.claim in own]
+    sizes = {abs(one.published.number.value) for one in findings if one.published and not one.published.number.bound}
+    figures = [one.quantity for one in findings if one.quantity]
+    return any(abs(one.value) in sizes or any(check(one, figure).status == OK for figure in figures) for one in free)
+
+
 def is_gone(claim: Claim, opened: OpenPost, examination: Examination) -> bool:
-    """Whether all its post was read, it holds as far as is known, and neither its words nor its numbers are left."""
-    findings = [one for one in examination.findings if one.claim is claim]
-    is_untrue = any(one.check.computed is None or (claim.is_statement and not one.check.computed) for one in findings)
-    is_untrue |= any(one.published and one.published.status != OK for one in findings)
-    is_untrue |= any(one.check.statistic == "verdict" and one.check.computed != claim.verdict for one in findings)
-    if is_untrue or any(one.is_seen for one in opened.post.omissions):
+    """Whether all its post was read, and neither its numbers nor its words are left."""
+    if not is_read_in_full(opened) or has_its_number([claim], opened, examination):
         return False
     words = {one for one in _telling(claim) if isinstance(one, str)}
-    account = examination.account
-    for _, _, tokens in _sentences(opened):
+    for _, block, tokens in _sentences(opened):
         numbers = [one for one, *_ in tokens if isinstance(one, Number)]
-        free = list(filter(account.is_open, numbers))
         shared = words.intersection(one for one, *_ in tokens if isinstance(one, str))
-        if (free and shared) or (2 * len(shared) > len(words) and not (numbers and claim.keys)):
+        if block.tag in ("td", "th") and claim.keys:
+            continue
+        if shared and any(map(examination.account.is_open, numbers)):
             return False
-        if any(one.quantity and check(own.printed, one.quantity).status == OK for one in findings for own in free):
+        # What it says in words may stand beside numbers that other claims have.
+        is_in_words = claim.verdict or not claim.keys or claim.rivals
+        if 2 * len(shared) >= len(words) > 0 if is_in_words else 2 * len(shared) > len(words) and not numbers:
             return False
     return True

@@ -81,7 +81,7 @@ def fix(
         before = examine(require_claims(file.project))
         by_claim = _by_claim(before)
         failing = {claim: own for claim, own in by_claim.items() if any(map(_is_wrong, own))}
-        unconfirmed = _unconfirmed(file.project, failing, accepted)
+        unconfirmed = _unconfirmed(failing, accepted)
         left = objections(failing, before, unconfirmed)
         changed = [one for claim, own in failing.items() if claim not in left for one in own]
         texts, counts = respelled(file, changed)
@@ -147,20 +147,25 @@ def _by_claim(examination: Examination) -> dict[Claim, list[Finding]]:
     return by_claim
 
 
-def _unconfirmed(project: Project, failing: Failing, accepted: Collection[str]) -> dict[Claim, str]:
-    """Why each claim that has never passed may be what is wrong, and not its number."""
-    guessed = {claim: own for claim, own in failing.items() if not claim.confirmed and claim.id not in accepted}
-    if not guessed:
-        return {}
-    from claimcheck.binding.confirming import Confirmer
-
-    confirmer = Confirmer(project)
+def _unconfirmed(failing: Failing, accepted: Collection[str]) -> dict[Claim, str]:
+    """Each claim that has never passed, and so may be what is wrong."""
     return {
-        claim: f"it has never passed, and {doubt}: {wrong.check.detail}"
-        for claim, own in guessed.items()
+        claim: f"it has never passed, and may misread the post: {wrong.check.detail}"
+        + "".join(f" ({hint.text})" for hint in wrong.hints[:1])
+        for claim, own in failing.items()
+        if not claim.confirmed and claim.id not in accepted
         for wrong in filter(_is_wrong, own[::-1])
-        if (doubt := confirmer.doubt(wrong))
+        if not _is_slip(wrong)
     }
+
+
+def _is_slip(finding: Finding) -> bool:
+    """Whether the number is that very figure, misprinted in a known way. Two digits may be so by luck."""
+    printed = {one.number.text for _, one in finding.sightings if one and one.status == FAIL}
+    causes = {hint.cause for hint in finding.hints}
+    if len(printed) != 1 or finding.check.query or not causes or not causes <= {Cause.UNIT, Cause.ROUNDING}:
+        return False
+    return Cause.UNIT in causes or len(re.sub(r"\D", "", min(printed)).lstrip("0")) > 2
 
 
 def _confirmed(text: str, after: Examination, accepted: Collection[str]) -> str:
