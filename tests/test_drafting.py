@@ -199,7 +199,12 @@ def test_the_words_that_bound_a_number_stay_checked(three, cli, text, old, new):
 
 def test_a_heading_that_fix_may_change_is_no_section(three, cli):
     drafted("## Dense: 0.61 Recall@5\n\nMRR is 0.43.", write=True)
-    assert (cli("fix", "--write").code, cli().code, read("post.md")[:14]) == (0, 0, "## Dense: 0.60")
+    (guess,) = claimcheck.fix().needs_author
+    assert (cli("fix", "--write", "--accept", guess.claim).code, cli().code, read("post.md")[:14]) == (
+        0,
+        0,
+        "## Dense: 0.60",
+    )
 
 
 def test_a_verdict_that_gets_no_claim_is_named(three):

@@ -193,7 +193,8 @@ def test_a_cell_that_lists_several_figures(three, label, cell, expected):
 
 def test_listed_figures_are_fixed_one_by_one(three, cli):
     drafted("| | Recall@5 / MRR |\n|-|-|\n| BM25 | 0.50 / 0.44 |\n| Hybrid | 0.71 / 0.57 |", write=True)
-    assert (cli("fix", "--write").code, cli().code) == (0, 0)
+    accepted = [f"--accept={one.claim}" for one in claimcheck.fix().needs_author]
+    assert (cli("fix", "--write", *accepted).code, cli().code) == (0, 0)
     assert read("post.md").endswith("| BM25 | 0.50 / 0.41 |\n| Hybrid | 0.75 / 0.57 |")
 
 
