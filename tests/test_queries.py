@@ -259,6 +259,27 @@ def test_nulls_that_a_derived_table_hands_on_are_named_only_where_they_are_read(
     assert [one.settings for one in claimcheck.verify().checks] == [(), ("b.y is NULL in 1 of 2 rows",)]
 
 
+@pytest.mark.parametrize(("number", "status"), [(295, "ok"), (296, "fail")])
+def test_a_tag_in_a_code_block_is_no_bound(number, status):
+    write("a.csv", f"x\n{number}\n")
+    claim = {"quote": "Adapter<br/>{value} weights", "query": "select x from a"}
+    project("```mermaid\nAdapter<br/>295 weights\n```", claim, data={"a": "a.csv"})
+    assert [one.status for one in claimcheck.verify().checks] == [status]
+
+
+def test_an_arrow_is_no_sign_in_the_slot_of_a_score():
+    write("a.csv", "x\n0.02\n")
+    project("It has 2.0% ⬇️", {"quote": "It has {b}", "query": "select x b from a"}, data={"a": "a.csv"})
+    assert [one.status for one in claimcheck.verify().checks] == ["ok"]
+
+
+def test_a_captured_whole_number_joins_text_as_it_was_written():
+    write("a.csv", "place\nD1:3\n")
+    claim = {"quote": "It is found", "query": r"select 'part_' || capture(place, 'D(\d+)') = 'part_1' from a"}
+    project("It is found.", claim, data={"a": "a.csv"})
+    assert [one.status for one in claimcheck.verify().checks] == ["ok"]
+
+
 def test_cells_that_are_wrong_alike_each_have_their_line(cli):
     write("a.csv", "x\n1\n")
     table = {"table": {"columns": ["n"]}, "query": "select count(*) from a"}

@@ -108,6 +108,8 @@ _SIGN = re.compile(
     r"[$€£]?|(?P<times>(?<!\w)×))\Z"
 )
 _PREFIX = re.compile(rf"(?i)(?:(?<![a-z])(?=[a-z])|(?<![-=<>])(?![a-z]))({_either(list(_PREFIXES))})\s?\Z")
+# Code shows its tags, and the end of <br/> is no bound.
+_TAG = re.compile(r"</?[a-z]+\s?/?>\Z")
 # Two whole numbers in square brackets are an interval, with or without a space: [21,41]. [1,982] is one number.
 _PAIR = re.compile(r"\[[0-9]+,(?![0-9]{3}\])[0-9]+\]|\[[0-9]{1,2},100\]")
 _RANGE = re.compile(r"[-–]")
@@ -181,6 +183,8 @@ def _number_at(text: str, core: re.Match[str], floor: int, decimal: str) -> Prin
     suffix, signed = _SUFFIX.match(text, core.end()), _SIGN.search(text, max(floor, at - 10), at)
     assert suffix and signed  # both patterns match the empty text
     prefix = _PREFIX.search(text, max(floor, signed.start() - 15), signed.start())
+    if prefix and _TAG.search(text, max(0, prefix.start() - 12), prefix.start() + 1):
+        prefix = None
     meaning = _meaning(prefix, suffix)
     unit = SPELLINGS[" ".join(suffix["unit"].split())] if suffix["unit"] else None
     if digits.lower() == "twice" or signed["times"]:

@@ -42,12 +42,15 @@ def regexp(pattern: Any, text: Any) -> bool | None:
     return None if None in (pattern, text) else bool(_pattern(_text(pattern)).search(_text(text)))
 
 
-def capture(text: Any, pattern: Any) -> str | float | None:
+def capture(text: Any, pattern: Any) -> str | int | float | None:
     """Group 1, or the whole match of a pattern that has no group; as a number where it is one."""
     found = None if None in (pattern, text) else _pattern(_text(pattern)).search(_text(text))
     part: str | None = found and found.group(min(1, found.re.groups))
     number = r"[-+−]?(?:(?:0|[1-9]\d{0,14}|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?"
-    return float(part.replace(",", "").replace("−", "-")) if part and re.fullmatch(number, part, re.ASCII) else part
+    if not (part and re.fullmatch(number, part, re.ASCII)):
+        return part
+    # Joined to text, a whole number must not become "1.0".
+    return int(part) if part.isdigit() else float(part.replace(",", "").replace("−", "-"))
 
 
 def words(text: Any) -> float | None:
