@@ -138,6 +138,15 @@ class Report:
                 places=(place,),
             )
 
+    def gaps(self) -> Iterator[str]:
+        """A mean that leaves items out may flatter its system."""
+        for verdict in self.verdicts:
+            if verdict.status == OK and verdict.figure and verdict.figure.fact is not None:
+                own, place = about(self._facts, verdict.figure.fact), self.place(verdict.slot, OK)
+                if own.n and own.missing:
+                    share = f"{own.n:,} of {own.n + own.missing:,} items"
+                    yield f"{place.post}:{place.line}: {place.text} is of {share}; the others have no score"
+
     def doubts(self) -> Iterator[Doubt]:
         for verdict in self.verdicts:
             if verdict.status == DOUBTFUL:

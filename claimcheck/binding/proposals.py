@@ -13,9 +13,10 @@ from claimcheck.binding.wording import says
 from claimcheck.claims.assertions import Assertion, Entry
 from claimcheck.claims.quoting import prose_entry
 from claimcheck.claims.tabling import table_entries
+from claimcheck.core.metrics import usual_direction
 from claimcheck.posts.model import BOLD, Block
 from claimcheck.posts.opened import OpenPost
-from claimcheck.posts.tables import Cell, Grid, Line
+from claimcheck.posts.tables import Cell, Grid, Line, label_unit
 
 _RANK = re.compile(r"(?i)rank|place|position|#")
 _VERDICT_CELLS = {"better": "better", "worse": "worse"} | dict.fromkeys(("no", "ns", "❌", "✗"), "inconclusive")
@@ -184,12 +185,16 @@ def _ranked_by_bold(bound: Bound, cells: Sequence[Assertion]) -> set[Assertion]:
     if not bold or re.search(r"bold[^.]{0,60}signific|signific[^.]{0,60}bold", said):
         return set()
     figures = {slot.number: one.figure for slot, one in bound.verdicts.items() if one.figure and one.figure.facts}
-    return {
-        one
-        for one, _ in scored
-        if "formula" not in one.subject
-        and any(number in figures and bound.library.facts.better(figures[number].facts[-1]) for number in one.numbers)
-    }
+    ranked = set()
+    for one, cell in (pair for pair in scored if "formula" not in pair[0].subject):
+        labels = (label_unit(text)[0] for text in (*cell.column.texts, *cell.row.texts))
+        if any(number in figures and bound.library.facts.better(figures[number].facts[-1]) for number in one.numbers):
+            ranked.add(one)
+        elif one.keys == {"value"} and (better := next(filter(None, map(usual_direction, labels)), None)):
+            # The label knows a direction that the run does not, as "Accuracy" does of accuracy_mean.
+            one.subject = one.subject | {"better": better}
+            ranked.add(one)
+    return ranked
 
 
 def named(entry: Entry, assertions: Sequence[Assertion], post: str, taken: set[str]) -> Entry:

@@ -11,7 +11,7 @@ from attrs import define, field, frozen
 
 from claimcheck.core.estimates import Codes, Floats
 from claimcheck.core.metrics import find_metric, unit_in_name, usual_direction
-from claimcheck.core.units import standard_unit
+from claimcheck.core.units import conversion, standard_unit
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.cells import CellReader, Scores, texts
 from claimcheck.importers.delimited import UNNAMED_INDEX
@@ -132,6 +132,7 @@ def _of_table(table: Table, told: Told) -> Iterator[Records]:
     named = {key: table.conditions[key] for key in ("model", "task") if key in table.conditions}
     records.labels |= {key: constant(str(text), size) for key, text in (named | {"row": choices.row or ""}).items()}
     words = _add_columns(records, table, choices)
+    _bind_time_unit(records)
     _add_ids(records, table, choices)
     records.corpus = corpora({name: one.values for name, one in records.labels.items()})
     if table.metrics is None and not choices.metrics:
@@ -176,6 +177,14 @@ def _add_columns(records: Records, table: Table, choices: Choices) -> dict[str, 
             elif scores is None and 0 < len(held[0]) <= NAME_LENGTH:
                 words[name] = held
     return words
+
+
+def _bind_time_unit(records: Records) -> None:
+    """Google Benchmark states each record's unit. Files are joined, so all take the one that it uses by default."""
+    if stated := records.labels.get("time_unit"):
+        factors = np.array([conversion(standard_unit(one), "ns") or np.nan for one in stated.values])[stated.codes]
+        for name in (one for one in records.scores if one.endswith("_time") and not np.isnan(factors).all()):
+            records.scores[name], records.units[name] = records.scores[name] * factors, "ns"
 
 
 def _spelled_alike(cells: list[str]) -> list[str]:

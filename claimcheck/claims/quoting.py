@@ -13,6 +13,8 @@ from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.quotes import Match, parse_quote
 
 _TOKEN = re.compile(r"[^\W_]+(?:[-‑@.'’][^\W_]+)*|\S")
+# A group is often named after its number, as in "81% on long queries", and the quote must notice another name.
+_WORDS_AFTER = re.compile(r"(?:\s[^\W\d_]+(?:-[^\W\d_]+)*\b){1,6}")
 
 
 def outlasts_a_run(opened: OpenPost, heading: str) -> bool:
@@ -118,7 +120,10 @@ def find_quote(
 
 def prose_entry(opened: OpenPost, one: Assertion) -> Entry | None:
     """None if no quote tells its place from another."""
-    place = find_quote(opened, one.block, one.slots, (one.start, one.end), one.sentence, next(iter(one.titles), None))
+    end = one.end
+    if "where" in one.subject and (words := _WORDS_AFTER.match(one.block.text, end, one.sentence[1])):
+        end = words.end()
+    place = find_quote(opened, one.block, one.slots, (one.start, end), one.sentence, next(iter(one.titles), None))
     given = {"published": one.published, "verdict": one.verdict}
     return place and one.subject | place | {key: value for key, value in given.items() if value}
 

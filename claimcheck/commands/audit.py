@@ -22,7 +22,7 @@ from claimcheck.binding.saved import records_of_run
 from claimcheck.claims.results import CONSISTENT, FAIL, OK, RECOMPUTED, RECORDED, Check, Counts
 from claimcheck.core.metrics import find_metric
 from claimcheck.core.results import Record, Result
-from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
+from claimcheck.errors import ClaimcheckError, count, listing, shorten, suggest
 from claimcheck.importers.importing import ReadOptions, Understood, check_options, choices_of
 from claimcheck.importers.table import Progress, Table, plain_name
 from claimcheck.io.reading import PathLike
@@ -33,6 +33,8 @@ from claimcheck.runs.saving import as_list
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+_MOST_GAPS = 5
 
 
 @frozen
@@ -166,6 +168,10 @@ def _audit_of(posts: Sequence[_Audited], shelf: Shelf, has_files: bool) -> Audit
     errors = tuple(problem for file, problem in shelf.unreadable if file.is_named)
     is_checked = bases[RECOMPUTED] + bases[RECORDED] + (0 if has_files else bases[CONSISTENT])
     exit_code = 1 if failed else 2 if errors or not is_checked else 0
+    notes = [*shelf.notes, *(note for one in posts for note in _omissions(one.bound.post))]
+    gaps = [gap for one in posts for gap in one.report.gaps()]
+    notes += gaps[:_MOST_GAPS]
+    notes += [f"{count(len(gaps) - _MOST_GAPS, 'more number')} left items out"] if len(gaps) > _MOST_GAPS else []
     return Audit(
         ok=not exit_code,
         exit_code=exit_code,
@@ -179,7 +185,7 @@ def _audit_of(posts: Sequence[_Audited], shelf: Shelf, has_files: bool) -> Audit
         bindings=tuple(binding for one in posts for binding in _bindings(one.opened, one.bound, one.checks, taken)),
         leads=tuple(lead for one in posts for lead in leads_of(one.bound)),
         unlisted=unlisted,
-        notes=tuple(dict.fromkeys([*shelf.notes, *(note for one in posts for note in _omissions(one.bound.post))])),
+        notes=tuple(dict.fromkeys(notes)),
         posts=tuple(one.bound.post.name for one in posts),
         findings=tuple(finding for one in posts for finding in one.report.findings()),
         doubts=tuple(doubt for one in posts for doubt in one.report.doubts()),

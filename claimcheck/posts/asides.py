@@ -38,6 +38,7 @@ RULES = {
     r"\[\d{1,3}(?:(?:,\s?|[-–])\d{1,3}){0,9}\](?!\s?(?:%|pp|points|ms))",
     "setting": rf"(?<![\w-])(?:(?:{_SETTINGS})\s?=\s?\d+(?:\.\d+)?(?:e-?\d+)?|(?:[Tt]op|[Ss]eed)\s\d+{_END}"
     r"|\d+(?:-\d+)?-(?:shot|hop|core|bit|dim|dimensional|gram|layer|way)s?\b|(?:width|height)=\"?\d+(?=[^{}]{0,40}\})|:(?:[-+]1|100):)",
+    "dimensions": rf"(?<![\w.,])\d+(?:[x×]\d+)+{_END}(?![A-Za-z])",
     "name": r"(?<![A-Za-z0-9_])(?:(?=[0-9]*[a-df])(?=[a-f]*[0-9])[0-9a-f]{7,64}\b"
     r"|[A-Za-z][A-Za-z_]*\s?@\s?\d+(?:(?:/|,\s?@|\sand\s@)\d+(?![.,]?\d)|,\s\d+\sand\s\d+(?![.,]?\d))*(?!\.\d)"
     r"|(?!(?:sub|under|over|to|vs|x|ms|s|pp)-?\.?\d)[A-Za-z][A-Za-z0-9_]*(?:[-‑](?!0\.\d\d|[\d.]+%)[A-Za-z0-9_]+|(?<=\d)\.\d\w*)*"
