@@ -10,19 +10,19 @@ from helpers import ROOT, read
 import claimcheck
 
 # Each may import only from those after it.
-LAYERS = "cli render commands checkup binding leaderboard claims data "
+LAYERS = "cli render commands checkup guess leaderboard claims data "
 LAYERS += "retrieval importers posts runs io core limits errors"
 
 
 @pytest.mark.parametrize(
-    "path", sorted((ROOT / "claimcheck").glob("*/*.py")), ids=lambda path: f"{path.parent.name}/{path.name}"
+    "path", sorted((ROOT / "claimcheck").glob("*/**/*.py")), ids=lambda path: f"{path.parent.name}/{path.name}"
 )
 def test_imports_point_down_and_only_the_command_line_prints(path):
-    layers, tree = LAYERS.split(), ast.parse(read(path))
+    layers, tree, home = LAYERS.split(), ast.parse(read(path)), path.relative_to(ROOT).parts[1]
     modules = [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
     used = {name.split(".")[1] for name in modules if name.startswith("claimcheck.")}
     # What `report` returns is the page itself.
-    assert used - ({"render"} if path.name == "report.py" else set()) <= set(layers[layers.index(path.parent.name) :])
+    assert used - ({"render"} if path.name == "report.py" else set()) <= set(layers[layers.index(home) :])
     touched = {
         node.attr
         for node in ast.walk(tree)
@@ -59,5 +59,5 @@ def test_no_imports_run_in_a_circle():
 
 
 def test_verify_does_not_load_the_binder():
-    code = f"import claimcheck, sys; claimcheck.verify({str(ROOT)!r}); print('claimcheck.binding' in sys.modules)"
+    code = f"import claimcheck, sys; claimcheck.verify({str(ROOT)!r}); print('claimcheck.guess' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

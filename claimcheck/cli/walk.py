@@ -5,10 +5,10 @@ from typing import Any
 
 from attrs import evolve
 
-from claimcheck.binding.drafts import Draft, Unplaced
 from claimcheck.claims.results import OK
 from claimcheck.commands.draft import draft
 from claimcheck.errors import ClaimcheckError, count
+from claimcheck.guess.draft.drafts import Draft, Unplaced
 from claimcheck.render.drafts import choice_line, draft_text
 from claimcheck.render.text import Text, inert
 

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import frozen
 
-from claimcheck.binding.binder import Bound, bind, cuts_in, library_for, text_of
-from claimcheck.binding.decision import NO_DATA
-from claimcheck.binding.drafts import Proposal, Unplaced
-from claimcheck.binding.files import Shelf, likeliest
-from claimcheck.binding.findings import Doubt, Finding, Report, TableSummary
-from claimcheck.binding.gathering import gathered
-from claimcheck.binding.leads import Lead, leads_of
-from claimcheck.binding.proposals import entries_of, named, parts_of
-from claimcheck.binding.records import Records, Told, records_of
-from claimcheck.binding.saved import records_of_run
 from claimcheck.claims.results import CONSISTENT, FAIL, OK, RECOMPUTED, RECORDED, Check, Counts
 from claimcheck.core.metrics import find_metric
 from claimcheck.core.results import Record, Result
 from claimcheck.errors import ClaimcheckError, count, listing, shorten, suggest
+from claimcheck.guess.draft.drafts import Proposal, Unplaced
+from claimcheck.guess.draft.proposals import entries_of, named, parts_of
+from claimcheck.guess.facts.files import Shelf, likeliest
+from claimcheck.guess.facts.records import Records, Told, records_of
+from claimcheck.guess.facts.saved import records_of_run
+from claimcheck.guess.match.binder import Bound, bind, cuts_in, library_for, text_of
+from claimcheck.guess.match.decision import NO_DATA
+from claimcheck.guess.match.findings import Doubt, Finding, Report, TableSummary
+from claimcheck.guess.match.gathering import gathered
+from claimcheck.guess.match.leads import Lead, leads_of
 from claimcheck.importers.importing import ReadOptions, Understood, check_options, choices_of
 from claimcheck.importers.table import Progress, Table, plain_name
 from claimcheck.io.reading import PathLike

@@ -8,14 +8,14 @@ from typing import Any
 
 from attrs import evolve
 
-from claimcheck.binding.drafter import Drafter
-from claimcheck.binding.drafts import Draft
-from claimcheck.binding.updating import FOLLOWED, Change, updated
 from claimcheck.claims.assertions import Entry
 from claimcheck.claims.editing import Editable, editing
 from claimcheck.claims.project import with_its_decimal
 from claimcheck.claims.renaming import renamed_runs, with_names
 from claimcheck.errors import ClaimcheckError, suggest
+from claimcheck.guess.draft.drafter import Drafter
+from claimcheck.guess.draft.drafts import Draft
+from claimcheck.guess.draft.updating import FOLLOWED, Change, updated
 from claimcheck.io.jsonedit import set_member
 from claimcheck.io.reading import PathLike, is_url
 from claimcheck.io.writing import write_files

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from claimcheck.binding.findings import Finding
 from claimcheck.claims.results import CONSISTENT, ERROR, FAIL, OK, RECOMPUTED, RECORDED, Check
 from claimcheck.commands.audit import Audit
 from claimcheck.errors import ClaimcheckError, count
+from claimcheck.guess.match.findings import Finding
 from claimcheck.io.folders import exists, is_audit_page
 from claimcheck.io.reading import read_bytes
 from claimcheck.io.writing import write_files

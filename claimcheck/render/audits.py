@@ -14,9 +14,9 @@ from claimcheck.render.checks import NEXT_STEP
 from claimcheck.render.text import Text, aligned, figure
 
 if TYPE_CHECKING:
-    from claimcheck.binding.findings import Doubt
-    from claimcheck.binding.leads import Lead
     from claimcheck.commands.audit import Audit
+    from claimcheck.guess.match.findings import Doubt
+    from claimcheck.guess.match.leads import Lead
 
 _MOST_EVIDENCE, _MOST_DOUBTS, _MOST_LEADS, _MOST_PASSED_OVER = 6, 10, 10, 5
 _BASES = {"recomputed": "recomputed", "recorded": "recorded", "consistent": "only consistent with the post"}

@@ -12,8 +12,8 @@ from claimcheck.render.checks import NEXT_STEP, check_lines
 from claimcheck.render.text import Text, aligned
 
 if TYPE_CHECKING:
-    from claimcheck.binding.drafts import Choice, Draft, Proposal, Unplaced
     from claimcheck.commands.fix import Fixed
+    from claimcheck.guess.draft.drafts import Choice, Draft, Proposal, Unplaced
 
 
 def _proposals(text: Text, proposals: Sequence[Proposal]) -> None:

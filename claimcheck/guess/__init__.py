@@ -1,0 +1,1 @@
+"""All that guesses what a number of a post is meant to be. `verify` never loads it."""

@@ -1,0 +1,211 @@
+"""A bound post as entries of a claims file, in the order of the post."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from attrs import frozen
+
+from claimcheck.claims.assertions import Assertion, Entry
+from claimcheck.claims.quoting import prose_entry
+from claimcheck.claims.tabling import table_entries
+from claimcheck.core.metrics import usual_direction
+from claimcheck.guess.draft.assertions import assertions_of
+from claimcheck.guess.match.binder import Bound
+from claimcheck.guess.match.grids import Board
+from claimcheck.guess.match.sentences import is_level
+from claimcheck.guess.match.wording import says
+from claimcheck.posts.model import BOLD, Block
+from claimcheck.posts.opened import OpenPost
+from claimcheck.posts.tables import Cell, Grid, Line, label_unit
+
+_RANK = re.compile(r"(?i)rank|place|position|#")
+_VERDICT_CELLS = {"better": "better", "worse": "worse"} | dict.fromkeys(("no", "ns", "❌", "✗"), "inconclusive")
+
+
+@frozen(eq=False)
+class Drafted:
+    entry: Entry
+    assertions: list[Assertion]
+
+
+@frozen(eq=False)
+class Part:
+    """A sentence or a table, with all that it asserts."""
+
+    grid: Grid | None
+    assertions: list[Assertion]
+
+
+def parts_of(bound: Bound) -> list[Part]:
+    parts = []
+    for home, found in assertions_of(bound):
+        grid = home.grid if isinstance(home, Board) else None
+        if grid and found:
+            parts += [Part(None, list(_levels(bound, grid, found)))]
+            found = [*found, *_ranks(bound, grid, found), *_verdicts(bound, grid, found)]
+        parts.append(Part(grid, found))
+    return sorted(
+        (one for one in parts if one.assertions),
+        key=lambda one: one.assertions[0].block.offsets[0] + one.assertions[0].start,
+    )
+
+
+def entries_of(
+    opened: OpenPost, bound: Bound, parts: Sequence[Part], is_wanted: Callable[[Assertion], bool]
+) -> list[Drafted]:
+    found, seen = [], set()
+    for part in parts:
+        wanted = list(filter(is_wanted, part.assertions))
+        if part.grid:
+            ranked = _ranked_by_bold(bound, wanted)
+            found += [Drafted(entry, members) for entry, members in table_entries(opened, part.grid, wanted, ranked)]
+            continue
+        for one in wanted:
+            # One claim checks every repeat of its sentence, so its quote need not be looked for again.
+            repeat = (one.block.text[one.start : one.end], one.block.headings, repr(one.subject), repr(one.published))
+            if repeat not in seen and (entry := prose_entry(opened, one)) and repr(entry) not in seen:
+                seen |= {repeat, repr(entry)}
+                found.append(Drafted(entry, [one]))
+    return found
+
+
+def _levels(bound: Bound, grid: Grid, found: Sequence[Assertion]) -> Iterator[Assertion]:
+    """The 95% in the label of a row or a column of intervals."""
+    labels = {
+        label: one
+        for one in found[::-1]
+        if one.cell and one.keys & {"low", "high", "margin"}
+        for label in (*one.cell.column.labels, *one.cell.row.labels)
+    }
+    for label, one in labels.items():
+        for number in filter(is_level, bound.post.numbers.get(label, ())):
+            whole = (0, len(label.text))
+            yield Assertion(
+                dict(one.subject), label, {number: ("level", number.printed.text)}, end=whole[1], sentence=whole
+            )
+
+
+def _ranks(bound: Bound, grid: Grid, found: Sequence[Assertion]) -> Iterator[Assertion]:
+    """A Rank column, by the first column of scores whose runs all differ."""
+    head = grid.table.grid[grid.table.header_rows - 1]
+    at = next((at for at, cell in enumerate(head) if _RANK.fullmatch(cell.text.strip())), None)
+    for column in grid.columns if at is not None else ():
+        scores = [
+            one
+            for one in found
+            if one.cell and one.cell.column is column and one.keys >= {"value"} and "run" in one.subject
+        ]
+        runs = [one.subject["run"] for one in scores]
+        if len(set(runs)) == len(grid.rows) and column.index != at:
+            line = next((one for one in grid.columns if one.index == at), None) or Line((head[0],), 0, False)
+            for one in scores:
+                assert one.cell and at is not None
+                block = grid.table.grid[one.cell.row.index][at]
+                for number in bound.post.numbers.get(block, [])[:1]:
+                    cell = Cell(block, one.cell.row, line)
+                    yield Assertion(
+                        one.subject | {"among": runs},
+                        block,
+                        {number: ("rank", number.printed.text)},
+                        cell=cell,
+                        is_wrong=None,
+                    )
+            return
+
+
+def _verdicts(bound: Bound, grid: Grid, found: Sequence[Assertion]) -> Iterator[Assertion]:
+    """Cells such as "n.s." or "better", and "yes" under "Significant?", in a row that makes one comparison."""
+    for row in grid.rows:
+        own = [one for one in found if one.cell and one.cell.row is row and "a" in one.subject]
+        subjects = [one.subject for one in sorted(own, key=lambda one: "p" not in one.keys)]
+        if len({(one["a"], one["b"], one.get("metric")) for one in subjects}) != 1:
+            continue
+        for cell in grid.across(row):
+            text, header = cell.block.text.strip().casefold(), " ".join(cell.column.texts)
+            is_asked = bool(says("significant", header) or re.search(r"(?i)\bsig\b|verdict", header))
+            verdict = (
+                "inconclusive"
+                if says("noise", text) or text == "not significant"
+                else _VERDICT_CELLS.get(text)
+                if is_asked
+                else None
+            )
+            if text == "significant" or (text in ("yes", "✅", "✓") and is_asked and "verdict" not in header.lower()):
+                verdict = _direction(bound, own)
+            is_corrected = re.search(r"(?i)holm|bonferroni|correct|adjust", header) and "family" not in subjects[0]
+            alpha = re.search(r"[<=]\s*(0?\.\d+)", header)
+            if (
+                verdict
+                and not is_corrected
+                and (is_asked or re.match(r"(?i)result|$", header))
+                and not (text in "❌✗" and "verdict" in header.lower())
+            ):
+                yield Assertion(
+                    subjects[0] | ({"level": 1 - float(alpha[1])} if alpha and float(alpha[1]) != 0.05 else {}),
+                    cell.block,
+                    {},
+                    verdict=verdict,
+                    cell=cell,
+                    is_wrong=None,
+                )
+
+
+def unclaimed_verdicts(grid: Grid, claimed: Collection[Block]) -> list[Block]:
+    """The first cell of a table that speaks of significance, and that no claim has."""
+    cells = (cell for row in grid.rows for cell in grid.across(row) if cell.block not in claimed)
+    asked = (
+        cell.block
+        for cell in cells
+        if any(says(kind, " ".join([cell.block.text, *cell.column.texts])) for kind in ("significant", "noise"))
+    )
+    return [block for block in asked if re.search(r"[^\W\d]", block.text)][:1]
+
+
+def _direction(bound: Bound, row: Sequence[Assertion]) -> str | None:
+    """Whether the change that a row prints is for the better."""
+    figures = (one.figure for slot, one in bound.verdicts.items() if any(slot.number in own.numbers for own in row))
+    for figure in figures:
+        if figure and len(figure.operands) == 2 and figure.facts:
+            a, b = figure.operands
+            return {1: "better", -1: "worse"}.get(
+                bound.library.facts.better(figure.facts[-1]) * (1 if b.value > a.value else -1)
+            )
+    return None
+
+
+def _ranked_by_bold(bound: Bound, cells: Sequence[Assertion]) -> set[Assertion]:
+    """The cells among which bold means best. Where it marks a whole line, label and all, it means "ours"."""
+    scored = [(one, one.cell) for one in cells if one.numbers and one.cell and "rank" not in one.keys]
+    bold = [cell for one, cell in scored if next(iter(one.numbers)).is_bold]
+    for lines in ({cell.row for cell in bold}, {cell.column for cell in bold}):
+        is_whole = len(lines) == 1 and len(bold) == sum(cell.row in lines or cell.column in lines for _, cell in scored)
+        if is_whole and all(label.styles[0] & BOLD for line in lines for label in line.labels[:1]):
+            return set()
+    said = " ".join(block.text.lower() for block in bound.post.blocks if "bold" in block.text.lower())
+    if not bold or re.search(r"bold[^.]{0,60}signific|signific[^.]{0,60}bold", said):
+        return set()
+    figures = {slot.number: one.figure for slot, one in bound.verdicts.items() if one.figure and one.figure.facts}
+    ranked = set()
+    for one, cell in (pair for pair in scored if "formula" not in pair[0].subject):
+        labels = (label_unit(text)[0] for text in (*cell.column.texts, *cell.row.texts))
+        if any(number in figures and bound.library.facts.better(figures[number].facts[-1]) for number in one.numbers):
+            ranked.add(one)
+        elif one.keys == {"value"} and (better := next(filter(None, map(usual_direction, labels)), None)):
+            # The label knows a direction that the run does not, as "Accuracy" does of accuracy_mean.
+            one.subject = one.subject | {"better": better}
+            ranked.add(one)
+    return ranked
+
+
+def named(entry: Entry, assertions: Sequence[Assertion], post: str, taken: set[str]) -> Entry:
+    """The entry with its post, and with an id that says what it is about."""
+    first = assertions[0]
+    if "table" in entry:
+        about = "table " + (re.sub(r"(?i)^table\W*", "", first.block.headings[-1].text) if first.block.headings else "")
+    else:
+        own = " ".join(str(entry[key]) for key in ("run", "b", "a", "metric", "measurement") if key in entry)
+        about = {"n": "queries", "level": "level"}.get(" ".join(first.keys), own)
+    stem = "-".join(re.findall(r"[^\W_]+", about.casefold()))[:48].strip("-") or "claim"
+    name = next(one for at in range(1, len(taken) + 2) if (one := stem if at == 1 else f"{stem}-{at}") not in taken)
+    taken.add(name)
+    return {"id": name, "post": post} | entry

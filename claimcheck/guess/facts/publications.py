@@ -1,0 +1,58 @@
+"""Finding the posts of a folder that print results."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from claimcheck.errors import ClaimcheckError, count, listing
+from claimcheck.guess.facts.files import Found, Shelf, walk
+from claimcheck.io.folders import is_audit_page
+from claimcheck.posts.opened import OpenPost
+
+MOST_POSTS, _MOST_OPENED = 20, 200
+_POSTS = re.compile(r"(?i)\.(?:md|markdown|mdx|qmd|rmd|rst|tex|html?)$|^readme(?:\.txt)?$")
+# These speak of earlier versions, of what is yet to be done, or of other people's work.
+_NOT_RESULTS = re.compile(
+    r"(?i)(?<![a-z])(?:change(?:log|s)|history|licen[cs]es?|contributing|todo|roadmap|plan(?:s|ning)?|templates?"
+    r"|literature|related.work)(?![a-z])|(?:^|/)(?:agents|claude|gemini)\.md$"
+)
+
+
+def _is_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm")
+
+
+def _results_in(opened: OpenPost) -> int:
+    """How many numbers look like results: those with a fraction or a unit, or in a table."""
+    numbers = (one for one in opened.post.every_number() if not one.aside)
+    return sum(not one.printed.is_whole or bool(one.printed.unit) or one.block.tag == "td" for one in numbers)
+
+
+def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], shelf: Shelf) -> list[OpenPost]:
+    """The folder's README, then the others from the top down, and at each level the fullest first."""
+
+    def rank(path: Path) -> tuple[bool, bool, int]:
+        return _is_page(path), (path.parent, path.stem.lower()) != (folder, "readme"), len(path.parts)
+
+    paths = [one for one in walk(folder, _POSTS) if not _NOT_RESULTS.search(one.relative_to(folder).as_posix())]
+    sources = {path.with_suffix("") for path in paths if not _is_page(path)}
+    paths = sorted((path for path in paths if not (_is_page(path) and path.with_suffix("") in sources)), key=rank)
+    posts: dict[Path, OpenPost] = {}
+    for path in paths[:_MOST_OPENED]:
+        try:
+            posts[path] = open_post(path)
+        except ClaimcheckError as error:
+            shelf.unreadable.append((Found(path.as_posix(), False), error.problems[0]))
+    included = {file.name for one in posts.values() for file in one.post.files[1:]}
+    sizes = {
+        path: _results_in(one)
+        for path, one in posts.items()
+        if one.post.name not in included and not (_is_page(path) and is_audit_page(one.post.source))
+    }
+    found = sorted((path for path in sizes if sizes[path]), key=lambda path: (rank(path), -sizes[path]))
+    if left := [path.relative_to(folder).as_posix() for path in (*found[MOST_POSTS:], *paths[_MOST_OPENED:])]:
+        shelf.notes.append(
+            f"{count(len(left), 'post')} past the limit on a folder, and not audited: "
+            f"{listing(left, 5)}; name a post to have it audited"
+        )
+    return [posts[path] for path in found[:MOST_POSTS]]

@@ -1,0 +1,1 @@
+"""A post's numbers against the facts. Start at `binder`."""

@@ -1,0 +1,78 @@
+"""The likely cause of a FAIL, found by computing it."""
+
+import math
+
+import numpy as np
+
+from claimcheck.claims.explaining import rounded_twice
+from claimcheck.guess.facts.facts import Facts
+from claimcheck.guess.match.decision import Verdict
+from claimcheck.guess.match.describing import about, describe
+from claimcheck.guess.match.figures import Figure, combined, figure_of
+from claimcheck.guess.match.slots import Slot
+
+# The chance, over all the rivals tried, that one fits a random wrong number.
+_LUCK = 0.1
+
+
+def cause_of(facts: Facts, verdict: Verdict) -> str | None:
+    slot, figure = verdict.slot, verdict.figure
+    assert figure
+    if verdict.reason:
+        return verdict.reason + (f": {describe(facts, verdict.rival)}" if verdict.rival else "")
+    rival = verdict.rival or _best_rival(facts, slot, figure)
+    found = _last_digit(slot, figure) or _other_change(slot, figure) or _without_zeros(facts, slot, figure)
+    if rival and (verdict.rival or not found):
+        return f"{slot.printed.text} is {describe(facts, rival, with_file=False)}"
+    return found
+
+
+def _last_digit(slot: Slot, figure: Figure) -> str | None:
+    printed, exact = slot.printed, figure.value * (figure.factor_for(slot) or 0)
+    if printed.bound or slot.luck > 0.2:
+        return None
+    if math.isclose(exact, -printed.value, abs_tol=slot.reach):
+        return "its sign is turned round"
+    if between := rounded_twice(printed, exact):
+        return f"it was rounded twice, by way of {between}"
+    if math.isclose(math.trunc(exact / printed.step) * printed.step, printed.value):
+        return f"it is {exact:.6g} cut off instead of rounded"
+    return None
+
+
+def _other_change(slot: Slot, figure: Figure) -> str | None:
+    others = {"relative": "diff", "relativeDrop": "drop", "diff": "relative", "drop": "relativeDrop"}
+    other = combined(others[figure.operation], figure.operands) if figure.operation in others else None
+    if other and other.fits(slot):
+        kinds = ("the difference in points", "the relative change in percent")
+        is_relative = "relative" in str(other.operation)
+        return f"{slot.printed.text} is {kinds[is_relative]}, not {kinds[not is_relative]}"
+    return None
+
+
+def _without_zeros(facts: Facts, slot: Slot, figure: Figure) -> str | None:
+    if (
+        figure.fact is None
+        or figure.source
+        or (asked := facts.measures[facts.measure[figure.fact]].asked).summary != "mean"
+    ):
+        return None
+    scores = facts.sheet(figure.fact).records.scores.get(asked.metric)
+    kept = [] if scores is None else [one for one in scores[facts.rows_of(figure.fact)].tolist() if one and one == one]
+    if kept and slot.luck < _LUCK and Figure(float(np.mean(kept)), figure.unit, figure.basis).fits(slot):
+        return f"{slot.printed.text} is the mean without the {(about(facts, figure.fact).n or 0) - len(kept):,} zeros"
+    return None
+
+
+def _best_rival(facts: Facts, slot: Slot, figure: Figure) -> Figure | None:
+    """The one fact that fits and differs in one coordinate, if so few were tried that it is no luck."""
+    if figure.fact is None:
+        return None
+    budget = _LUCK
+    rivals = (facts.alike(figure.fact, [at]) for at in np.flatnonzero(facts.coordinates_of(figure.fact)).tolist())
+    for others in sorted(rivals, key=len):
+        if (budget := budget - (len(others) - 1) * slot.luck) < 0:
+            break
+        if fitting := [one for fact in others.tolist() if (one := figure_of(facts, fact)).fits(slot)]:
+            return fitting[0]
+    return None

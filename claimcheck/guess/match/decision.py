@@ -1,0 +1,141 @@
+"""The one decision: from a number's candidates, weighed without its value, to ok, FAIL, doubtful or no data."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from attrs import evolve, frozen
+
+from claimcheck.claims.results import CONSISTENT, RECOMPUTED
+from claimcheck.core.check import FAIL, OK
+from claimcheck.core.units import PERCENT, TIMES
+from claimcheck.guess.match.features import THRESHOLDS
+from claimcheck.guess.match.figures import Figure, as_printed, combined
+from claimcheck.guess.match.slots import Slot
+
+DOUBTFUL, NO_DATA = "doubtful", "no data"
+FROM_ROUNDED = "computed from the rounded numbers"
+
+
+@frozen(eq=False)
+class Candidate:
+    figure: Figure
+    # Its share of the odds, before the number's value is looked at.
+    share: float
+    fits: bool
+
+    def luck(self, slot: Slot) -> float:
+        """The chance that it would fit if it were unrelated, which the rounding of its inputs raises."""
+        slack = self.figure.slack * (self.figure.factor_for(slot) or 0) if self.figure.operation else 0
+        if any(abs(one.value - self.figure.value) <= slot.reach for one in self.figure.operands):
+            return 0.5  # taking away nothing proves nothing
+        return min(0.5, slot.luck * (1 + min(3, slack / slot.reach)))
+
+
+@frozen(eq=False)
+class Verdict:
+    slot: Slot
+    status: str
+    figure: Figure | None = None
+    # The likeliest candidates of a doubtful number.
+    candidates: tuple[Figure, ...] = ()
+    # Why it is doubtful, or the likely cause of a FAIL; and the figure that a wrong number is instead.
+    reason: str = ""
+    rival: Figure | None = None
+    share: float = 0.0
+
+
+def as_operand(verdict: Verdict) -> Figure:
+    """A number of the post as others build on it: in its printed unit, and as the files give it where they do."""
+    printed, figure = as_printed(verdict.slot), verdict.figure
+    if figure is None or figure.basis == CONSISTENT or not (factor := figure.factor_for(verdict.slot)):
+        return printed
+    value, slack = figure.value * factor, figure.slack * factor
+    return evolve(figure, value=value, unit=printed.unit, slack=slack, source=verdict.slot)
+
+
+def derived_candidate(slot: Slot, operation: str, operands: Sequence[Verdict]) -> Candidate | None:
+    """Arithmetic on other numbers of the post. Authors do it on the rounded ones as often as on the exact."""
+    figure = combined(operation, [as_operand(one) for one in operands])
+    if figure is None or not slot.factors(figure.unit):
+        return None
+    if figure.fits(slot):
+        return Candidate(figure, 1, True)
+    if figure.basis != CONSISTENT and all(one.status != FAIL for one in operands):
+        rounded = combined(operation, [as_printed(one.slot) for one in operands])
+        if rounded and evolve(rounded, slack=0).fits(slot):
+            return Candidate(evolve(figure, value=rounded.value, unit=rounded.unit, note=FROM_ROUNDED), 1, True)
+        figure = evolve(figure, leeway=rounded.slack if rounded else 0)
+    if any(re.search("[↑↓▲▼]", one.slot.printed.text) for one in operands):
+        # An arrow in a cell marks a high or a low score as often as it is a sign.
+        return Candidate(evolve(figure, leeway=math.inf), 1, False)
+    if slot.printed.unit == TIMES:
+        # A whole number may be a rounded mean as well as a count.
+        blur = sum(one.slot.reach / (abs(one.slot.printed.value) or 1) for one in operands if one.status != OK)
+        figure = evolve(figure, leeway=max(figure.leeway, abs(figure.value) * blur))
+    return Candidate(figure, 1, False)
+
+
+def decide(slot: Slot, candidates: Sequence[Candidate], luck: float, slips: bool = False) -> Verdict:
+    ranked = sorted(candidates, key=lambda one: -one.share)
+    fitting, missing = ([one for one in ranked if one.fits is side] for side in (True, False))
+    for_it, against = sum(one.share for one in fitting), _agreeing(slot, missing)
+    needed = min(THRESHOLDS.enough, max(THRESHOLDS.few, THRESHOLDS.over_luck * luck))
+    by_worth = sorted(ranked, key=lambda one: -one.share / (luck if one.fits else 1))[:9]
+    likeliest = tuple(
+        {
+            (one.figure.operation, *one.figure.facts) if one.figure.facts else one: one.figure for one in by_worth
+        }.values()
+    )[:3]
+    if slot.printed.problem:
+        return Verdict(slot, DOUBTFUL, candidates=likeliest, reason=slot.printed.problem)
+    # A likelier figure that is only a slip away is what a wrong number looks like.
+    is_outweighed = against > THRESHOLDS.outweighs * for_it and missing[0].figure.is_near(slot)
+    if for_it >= needed and against < THRESHOLDS.settled and not is_outweighed:
+        # Items outrank a summary, and a summary the post.
+        strong = [one for one in fitting if one.share >= fitting[0].share / 20]
+        best = next((one for one in strong if one.figure.basis == RECOMPUTED), fitting[0])
+        return Verdict(slot, OK, best.figure, share=for_it)
+    settled = THRESHOLDS.slip if slips and missing and missing[0].figure.is_near(slot) else THRESHOLDS.settled
+    if slot.in_table and against >= settled / 2:
+        # Its neighbours may leave a few readings open, of which none gives the number.
+        against = max(against, sum(one.share for one in missing[:3]))
+    if against >= settled and for_it < max(luck, 0.002):
+        figure = missing[0].figure
+        if reason := _excuse(slot, figure):
+            return Verdict(slot, DOUBTFUL, candidates=(figure,), reason=reason)
+        return Verdict(slot, FAIL, figure, share=against)
+    if for_it >= luck / 2 or sum(one.share for one in ranked) >= THRESHOLDS.doubtful:
+        reason = (
+            "a figure fits, but the words do not settle that it is meant"
+            if for_it >= luck / 2
+            else "no figure that its words suggest fits"
+        )
+        return Verdict(slot, DOUBTFUL, candidates=likeliest, reason=reason, share=for_it)
+    return Verdict(slot, NO_DATA)
+
+
+def _agreeing(slot: Slot, candidates: Sequence[Candidate]) -> float:
+    """The share of the likeliest candidate, with that of those which would print the same."""
+    values = [one.figure.value * (one.figure.factor_for(slot) or 0) for one in candidates]
+    near = 3 * slot.reach + 0.01 * abs(values[0]) if values else 0
+    return sum(one.share for one, value in zip(candidates, values, strict=True) if abs(value - values[0]) <= near)
+
+
+def _excuse(slot: Slot, figure: Figure) -> str | None:
+    """Why a number that its settled figure does not give may be true all the same."""
+    if (factor := figure.factor_for(slot)) is None:
+        return "its unit is not that of the figure that its words suggest"
+    gap = abs(figure.value * factor - slot.printed.value)
+    if gap <= slot.reach + figure.slack * factor * 0.99 and not slot.printed.bound:
+        return "it has more digits than the figure that it rests on"
+    if gap <= slot.reach + figure.leeway * factor:
+        return "it is near, and may come from another method or from resampling"
+    if not slot.printed.value and slot.printed.is_whole and not slot.printed.unit:
+        return "a bare 0 may stand for a setting, or for none"
+    is_share = slot.printed.unit == PERCENT and abs(slot.printed.value) <= 100
+    if is_share and abs(figure.value * factor) > max(100, 20 * abs(slot.printed.value)):
+        return "it is a share, and the figure that its words suggest is none"
+    if slot.printed.hedged and not 0.25 < gap / (abs(slot.printed.value) + slot.reach) < 5:
+        return "it is given as approximate"
+    return None

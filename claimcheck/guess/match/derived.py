@@ -1,0 +1,216 @@
+"""Rows and columns that follow from others of their table: changes, totals, counts, spreads and paired tests."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+
+import numpy as np
+from attrs import evolve
+
+from claimcheck.claims.results import CONSISTENT
+from claimcheck.core.check import FAIL, OK
+from claimcheck.core.estimates import holm
+from claimcheck.core.units import PERCENT, POINTS, TIMES
+from claimcheck.guess.facts.words import FILLER
+from claimcheck.guess.match.companions import MEANT_BY, companions
+from claimcheck.guess.match.decision import NO_DATA, Candidate, Verdict, decide, derived_candidate
+from claimcheck.guess.match.features import THRESHOLDS, WEIGHTS
+from claimcheck.guess.match.figures import OPERATIONS, Figure
+from claimcheck.guess.match.formulas import Key, Line, comparisons, crossing, formulas_for, may_hold
+from claimcheck.guess.match.grids import Board
+from claimcheck.guess.match.odds import Library
+from claimcheck.guess.match.paired import ASKED_BY, CORRECTED, paired_figures
+from claimcheck.guess.match.slots import Slot
+from claimcheck.guess.match.wording import says
+
+_MOST_LINES = 24
+_CUES = {cue for one in OPERATIONS.values() for cue in one.cues.split()} | ASKED_BY.keys() | MEANT_BY.keys()
+_VAGUE = {"percent", "rate", "per", "x"}
+# One way in which a line may follow: its odds before any value is looked at, and each slot's candidate.
+Way = tuple[float, dict[Slot, Candidate]]
+
+
+def derive(library: Library, board: Board, verdicts: dict[Slot, Verdict]) -> None:
+    """Settles the cells that the files left open, where their line follows from others."""
+    for is_row in (False, True):
+        lines = dict(sorted(board.lines(is_row).items()))
+        # Intervals and tests come last, since they are of a change that must be settled first.
+        for key, line in sorted(
+            lines.items(), key=lambda one: bool(_cues(one[1]) & (ASKED_BY.keys() | MEANT_BY.keys()))
+        ):
+            if all(_is_confirmed(verdicts[slot]) for slot in line.values()):
+                continue
+            nearest = sorted((one for one in lines if one != key), key=lambda one: abs(one[0] - key[0]))[:_MOST_LINES]
+            others, cues = {one: lines[one] for one in sorted(nearest)}, _cues(line)
+            ways = [*_arithmetic(key, line, others, cues, verdicts), *_tests(library, line, others, cues, verdicts)]
+            ways += _companions(library, key, line, others, cues, verdicts)
+            for slot, verdict in _decided(line, ways, bool(cues & _CUES - _VAGUE)).items():
+                old = verdicts[slot]
+                is_explained = not _is_confirmed(old) and verdict.status == OK and bool(cues & _CUES)
+                if is_explained or (
+                    old.status not in (OK, FAIL) and (verdict.status in (OK, FAIL) or old.status == NO_DATA)
+                ):
+                    verdicts[slot] = verdict
+
+
+def _is_confirmed(verdict: Verdict) -> bool:
+    return verdict.status == OK and verdict.figure is not None and verdict.figure.basis != CONSISTENT
+
+
+def _cues(line: Line) -> frozenset[str]:
+    """The words that all of a line's slots have, and those that their signs and units stand for."""
+    slots = list(line.values())
+    cues, units = frozenset.intersection(*(one.cues for one in slots)), {one.printed.unit for one in slots}
+    implied = {
+        "delta": 2 * sum(bool(one.printed.sign) for one in slots) >= len(slots) or POINTS in units,
+        "x": TIMES in units,
+        "pvalue": "p" in cues,
+        "percent": PERCENT in units and any(one.labels[2] for one in slots),
+    } | {
+        kind: all(says(kind, " ".join(one.labels[:2])) for one in slots)
+        for kind in ("wins", "losses", "ties", "absolute")
+    }
+    if all(re.search(r"\bn\s*=\s*\d", " ".join(one.labels[:2])) for one in slots):
+        cues -= {"n"}
+    # "Total" adds up other lines; "Total chunks in the full set" is a name.
+    if len(cues - FILLER - _CUES) > 2:
+        cues -= {"sum", "all", "mean"}
+    return cues | {cue for cue, holds in implied.items() if holds}
+
+
+def _arithmetic(
+    key: Key, line: Line, others: Mapping[Key, Line], cues: frozenset[str], verdicts: Mapping[Slot, Verdict]
+) -> Iterator[Way]:
+    if cues & {"low", "high", "sd", "spread", "pvalue"}:
+        return
+    cued = {name for name, one in OPERATIONS.items() if cues & set(one.cues.split())}
+    formulas = list(formulas_for(key, line, others, cues, cued))
+    kinds = Counter((one.operation, one.is_usual) for one in formulas)
+    is_total = "sum" in cues and all(
+        one.printed.unit != PERCENT and abs(one.printed.value) > 1 for one in line.values()
+    )
+    for formula in formulas:
+        name, is_usual = formula.operation, formula.is_usual and formula.operation in cued
+        if not is_usual and not may_hold(formula):
+            continue
+        prior = WEIGHTS.usual_formula if is_usual else WEIGHTS.cued_formula if name in cued else WEIGHTS.uncued_formula
+        prior = WEIGHTS.total if is_usual and is_total and name == "sum" else prior
+        found = {
+            slot: derived_candidate(slot, name, [verdicts[one] for one in own])
+            for slot, own in formula.operands.items()
+        }
+        yield prior - math.log(kinds[name, formula.is_usual]), {slot: one for slot, one in found.items() if one}
+
+
+def _tests(
+    library: Library, line: Line, others: Mapping[Key, Line], cues: frozenset[str], verdicts: Mapping[Slot, Verdict]
+) -> Iterator[Way]:
+    """A p-value, an interval or the wins of the change in its row, or else of two of the table's means."""
+    if not (asked := sorted(cues & ASKED_BY.keys())):
+        return
+    figures = {slot: verdicts[slot].figure for own in others.values() for slot in own.values()}
+    changes = (
+        {slot: one.operands for slot, (other,) in crossing(line, own).items() if (one := figures[other])}
+        for own in others.values()
+    )
+    pairings: Sequence[Mapping[Slot, Sequence[Figure | None]]] = [
+        own for own in changes if own and all(len(one) == 2 for one in own.values())
+    ][:1]
+    if not pairings:
+        bound = [
+            own
+            for own in others.values()
+            if any((one := figures[slot]) and one.fact is not None for slot in own.values())
+        ]
+        pairings = [
+            {slot: [figures[one] for one in pair] for slot, pair in own.items()} for own in comparisons(line, bound[:4])
+        ]
+    for cue, pairing in product(asked, pairings):
+        kinds: dict[tuple[str | None, ...], dict[Slot, Figure]] = defaultdict(dict)
+        for slot, (a, b) in pairing.items():
+            for figure in paired_figures(library.facts, a, b, cue) if a and b and a.fact != b.fact else ():
+                kinds[figure.operation, figure.method][slot] = figure
+        for kind, own in list(kinds.items()) if cue == "pvalue" and len(pairing) > 1 else ():
+            corrected = (*kind, CORRECTED)
+            kinds[corrected] = _corrected(library, own)
+        for kind, own in kinds.items():
+            unusual = (kind[1] != "normal") + (
+                (CORRECTED in kind) != bool(cues & {"holm", "corrected", "adjusted"}) and cue == "pvalue"
+            )
+            prior = WEIGHTS.total - math.log(len(pairings)) - WEIGHTS.other_method * unusual
+            yield prior, {slot: Candidate(one, 1, one.fits(slot)) for slot, one in own.items()}
+
+
+def _corrected(library: Library, tests: Mapping[Slot, Figure]) -> dict[Slot, Figure]:
+    """Holm's correction over the tests of each metric, as `diff` makes it."""
+    families: dict[int, list[Slot]] = defaultdict(list)
+    for slot, one in tests.items():
+        families[int(library.facts.measure[one.facts[0]])].append(slot)
+    return {
+        slot: evolve(tests[slot], value=p, note=CORRECTED)
+        for family in families.values()
+        for slot, p in zip(family, holm([tests[one].value for one in family]), strict=True)
+    }
+
+
+def _companions(
+    library: Library,
+    key: Key,
+    line: Line,
+    others: Mapping[Key, Line],
+    cues: frozenset[str],
+    verdicts: Mapping[Slot, Verdict],
+) -> Iterator[Way]:
+    """A count or a spread of the score in its own cell, or else of one in its row."""
+    scores = (
+        {at: own for at, own in others.items() if not _cues(own) & MEANT_BY.keys()} if cues & MEANT_BY.keys() else {}
+    )
+    nearest = [at for at in scores if at[0] == key[0]] or sorted(scores, key=lambda at: abs(at[0] - key[0] + 0.1))[:3]
+    for rank, at in enumerate(nearest):
+        ways: dict[str, Way] = {}
+        for slot, (other,) in crossing(line, scores[at]).items():
+            for odds, kind, figure in companions(library, score, cues) if (score := verdicts[other].figure) else ():
+                prior = (WEIGHTS.total if at[0] == key[0] else WEIGHTS.cued_formula - rank) + odds
+                ways.setdefault(kind, (prior, {}))[1][slot] = Candidate(figure, 1, figure.fits(slot))
+        yield from ways.values()
+
+
+def _decided(line: Line, ways: Sequence[Way], is_cued: bool) -> dict[Slot, Verdict]:
+    if not ways:
+        return {}
+    slots = list(line.values())
+    support = np.zeros((len(ways), len(slots)))
+    # Where a line's values lie close together, a formula that gives one of them nearly gives all.
+    width = np.ptp([one.printed.value for one in slots]) if len(slots) > 2 else math.inf
+    for row, (_, own) in enumerate(ways):
+        seen = set()
+        for at, slot in enumerate(slots):
+            if (one := own.get(slot)) and not (one.fits and slot.printed.value in seen):
+                luck = max(one.luck(slot), 4 * slot.reach / (width + 8 * slot.reach))
+                support[row, at] = -math.log(luck) if one.fits else math.log(THRESHOLDS.wrong)
+            seen.add(slot.printed.value)
+    evidence, found = np.array([prior for prior, _ in ways]) + support.sum(axis=1), {}
+    for at, slot in enumerate(slots):
+        logits = evidence - support[:, at]
+        weights = np.exp(logits - np.logaddexp.reduce([0, *logits]))
+        shared = ((own.get(slot), weight) for (_, own), weight in zip(ways, weights, strict=True))
+        found[slot] = decide(
+            slot, [Candidate(one.figure, weight, one.fits) for one, weight in shared if one], slot.luck
+        )
+    # With no label to say that a line follows from others, only many cells that do can make one wrong.
+    statuses = Counter(one.status for one in found.values())
+    if not is_cued and (statuses[FAIL] > 1 or statuses[OK] < (2 if _cues(line) & _VAGUE else 4)):
+        telling = {
+            one.slot
+            for one in found.values()
+            if one.status == OK and one.figure and Candidate(one.figure, 1, True).luck(one.slot) < 0.4
+        }
+        return {slot: one for slot, one in found.items() if one.status == OK and telling}
+    return {slot: one for slot, one in found.items() if statuses[OK] or not _is_far(one)}
+
+
+def _is_far(verdict: Verdict) -> bool:
+    figure = verdict.figure
+    return bool(figure and figure.times_apart(verdict.slot) > (1.3 if figure.operation in ("sum", "mean") else 5))

@@ -1,0 +1,151 @@
+"""What a number may be: a fact, another number of the post, or arithmetic on those."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from attrs import evolve, frozen
+
+from claimcheck.claims.results import CONSISTENT, RECOMPUTED, RECORDED
+from claimcheck.core.check import OK, check
+from claimcheck.core.rounding import Kind, Quantity
+from claimcheck.core.units import PERCENT, POINTS, conversion
+from claimcheck.guess.facts.facts import Facts
+from claimcheck.guess.facts.summaries import FRACTION
+from claimcheck.guess.match.slots import Slot
+
+
+@frozen(eq=False)
+class Figure:
+    value: float
+    unit: str
+    basis: str
+    # How far the true figure may lie from `value`, because its inputs were rounded.
+    slack: float = 0.0
+    fact: int | None = None
+    # The place in the post that prints it.
+    source: Slot | None = None
+    operation: str | None = None
+    operands: tuple["Figure", ...] = ()
+    # How far another method's result may lie from it. A number within that is doubtful, and no FAIL.
+    leeway: float = 0.0
+    method: str = "normal"
+    note: str = ""
+
+    @property
+    def facts(self) -> list[int]:
+        return [self.fact] if self.fact is not None else [fact for one in self.operands for fact in one.facts]
+
+    @property
+    def sources(self) -> list[Slot]:
+        return [self.source] if self.source else [slot for one in self.operands for slot in one.sources]
+
+    def is_near(self, slot: Slot) -> bool:
+        """Whether the number is a slip away: a few of its last digit, or a tenth of it."""
+        value, printed = self.value * (self.factor_for(slot) or 0), slot.printed
+        return slot.luck < 0.2 and abs(value - printed.value) <= max(
+            0.12 * abs(value), min(10 * printed.step, 0.35 * abs(value))
+        )
+
+    def factor_for(self, slot: Slot) -> float | None:
+        """The factor to the slot's unit that brings this figure nearest to its number."""
+        factors = slot.factors(self.unit)
+        return min(factors, key=lambda one: self._apart(slot, one)) if len(factors) > 1 else next(iter(factors), None)
+
+    def _apart(self, slot: Slot, factor: float) -> float:
+        return abs(math.log((abs(self.value) * factor + slot.reach) / (abs(slot.printed.value) + slot.reach)))
+
+    def times_apart(self, slot: Slot) -> float:
+        """How many times the larger of this figure and the number is the smaller."""
+        return math.exp(min(99, self._apart(slot, self.factor_for(slot) or 0)))
+
+    def fits(self, slot: Slot) -> bool:
+        """The check that `verify` makes. A bare number may be in any unit that the slot allows."""
+        low, high = slot.span
+        for factor in slot.factors(self.unit)[: 1 if slot.printed.bound else None]:
+            # Only arithmetic has slack, and inputs so coarse that they allow several last digits confirm none.
+            value, slack = self.value * factor, min(self.slack * factor, 3 * slot.reach) * bool(self.operation)
+            if low - slack <= value <= high + slack:
+                quantity = Quantity(value, Kind.RATIO, noise=1e-9 * abs(value), slack=slack)
+                if check(evolve(slot.printed, unit=None), quantity).status == OK:
+                    return True
+        return False
+
+
+def figure_of(facts: Facts, fact: int) -> Figure:
+    measure = facts.measures[facts.measure[fact]]
+    unit = facts.units[facts.unit_of_measure[facts.measure[fact]]]
+    return Figure(float(facts.value[fact]), unit, facts.sheet(fact).basis, measure.step / 2, fact)
+
+
+def as_printed(slot: Slot) -> Figure:
+    printed = slot.printed
+    unit = printed.unit or (FRACTION if abs(printed.value) <= 1 and not printed.is_whole else "")
+    is_count = printed.is_whole and not (printed.unit or printed.hedged)
+    return Figure(printed.value, unit, CONSISTENT, 0 if is_count else slot.reach, source=slot)
+
+
+class Operation(NamedTuple):
+    # In words, and as the formula of a claim.
+    formula: str
+    claimed: str
+    compute: Callable[..., float]
+    # The unit of the result; None for that of the operands.
+    unit: str | None
+    # The words by which a table's label suggests it.
+    cues: str = ""
+
+
+OPERATIONS = {
+    "diff": Operation("{1} − {0}", "{1} - {0}", lambda a, b: b - a, None, "delta gain improvement lift vs pp point"),
+    "drop": Operation("{0} − {1}", "{0} - {1}", lambda a, b: a - b, None),
+    "relative": Operation(
+        "{1} / {0} − 1", "{1} / {0} - 1", lambda a, b: b / a - 1, FRACTION, "delta gain improvement relative percent"
+    ),
+    "relativeDrop": Operation(
+        "1 − {1} / {0}", "1 - {1} / {0}", lambda a, b: 1 - b / a, FRACTION, "delta reduction saving saved percent"
+    ),
+    "ratio": Operation(
+        "{1} / {0}", "{1} / {0}", lambda a, b: b / a, "", "ratio speedup multiplier relative per percent rate x vs"
+    ),
+    "speedup": Operation("{0} / {1}", "{0} / {1}", lambda a, b: a / b, ""),
+    "share": Operation(
+        "{0} / the total", "{0} / ({sum})", lambda a, *rest: a / (a + sum(rest)), FRACTION, "percent share rate"
+    ),
+    "sum": Operation("the total of {all}", "{sum}", lambda *parts: sum(parts), None, "sum all"),
+    "mean": Operation(
+        "the mean of {all}", "mean({all})", lambda *parts: sum(parts) / len(parts), None, "mean all macro"
+    ),
+}
+_WEAKEST_FIRST = (CONSISTENT, RECORDED, RECOMPUTED)
+
+
+def _in_unit(figure: Figure, unit: str) -> Figure | None:
+    shares = {FRACTION: 1.0, PERCENT: 0.01, POINTS: 0.01}
+    if figure.unit == unit or {figure.unit, unit} == {"", FRACTION}:
+        return figure
+    factor = shares[figure.unit] / shares[unit] if {figure.unit, unit} <= shares.keys() else None
+    factor = factor or conversion(figure.unit, unit)
+    return evolve(figure, value=figure.value * factor, slack=figure.slack * factor) if factor else None
+
+
+def combined(name: str, operands: Sequence[Figure]) -> Figure | None:
+    """Arithmetic that carries the rounding of each input through. None where it has no meaning."""
+    operation, unit = OPERATIONS[name], operands[0].unit
+    alike = [own for one in operands if (own := _in_unit(one, unit))]
+    if len(alike) < len(operands) and name not in ("ratio", "speedup"):
+        return None
+    alike = alike if len(alike) == len(operands) else list(operands)
+    values = [one.value for one in alike]
+    try:
+        value = operation.compute(*values)
+        moved = ([*values[:at], one.value + one.slack, *values[at + 1 :]] for at, one in enumerate(alike) if one.slack)
+        slack = 1.02 * sum(abs(operation.compute(*one) - value) for one in moved)
+    except ZeroDivisionError:
+        return None
+    if operation.unit is not None:
+        unit = operation.unit or (FRACTION if abs(value) <= 1 else "")
+    elif unit == FRACTION and any(one.unit == "" for one in operands):
+        unit = ""
+    basis = min((one.basis for one in operands), key=_WEAKEST_FIRST.index)
+    return Figure(value, unit, basis, slack, operation=name, operands=tuple(operands))

@@ -1,0 +1,104 @@
+"""The leads that a post shows, in bold or as a stated gain, tested against the noise in their own items."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from attrs import frozen
+
+from claimcheck.core.check import OK
+from claimcheck.core.figures import Figures
+from claimcheck.core.reading import Reading
+from claimcheck.core.verdicts import verdict_of
+from claimcheck.guess.facts.facts import Facts
+from claimcheck.guess.match.binder import Bound
+from claimcheck.guess.match.describing import about
+from claimcheck.guess.match.figures import Figure
+from claimcheck.guess.match.grids import Board
+from claimcheck.guess.match.paired import sample_of
+from claimcheck.guess.match.slots import Slot
+from claimcheck.guess.match.statements import BOLD, are_alike
+
+_GAINS = ("diff", "drop", "relative", "relativeDrop", "ratio", "speedup")
+
+
+@frozen
+class Lead:
+    """b against a, with the 1.96·SE interval of the paired difference. `verdict` is as in `diff`."""
+
+    post: str
+    line: int
+    a: str
+    b: str
+    metric: str
+    diff: float
+    low: float
+    high: float
+    verdict: str
+    n: int
+    # How the post shows it: in bold, or in these words or digits.
+    shown: str
+    column: int
+
+
+class _Shown(NamedTuple):
+    post: str
+    line: int
+    column: int
+    words: str
+    a: Figure
+    b: Figure
+
+
+def _at(slot: Slot, words: str, a: Figure, b: Figure) -> _Shown:
+    return _Shown(slot.number.file, slot.number.line, slot.number.column, words, a, b)
+
+
+def _shown(bound: Bound) -> Iterator[_Shown]:
+    for slot, verdict in bound.verdicts.items():
+        if verdict.status == OK and (one := verdict.figure) and len(one.operands) == 2 and one.operation in _GAINS:
+            yield _at(slot, slot.printed.text, *one.operands)
+    for said in bound.statements:
+        if said.a and said.b and said.sentence and said.direction and said.kind != BOLD:
+            offset = said.sentence.block.offsets[said.sentence.start]
+            file = bound.post.file_at(offset)
+            yield _Shown(file.name, file.line_at(offset), file.column_at(offset), said.words, said.a, said.b)
+    for board in bound.boards:
+        # Systems run down or across, and not both: two data sets may number their items alike.
+        yield from max((list(_bold(bound, board, is_row)) for is_row in (False, True)), key=len)
+
+
+def _bold(bound: Bound, board: Board, is_row: bool) -> Iterator[_Shown]:
+    """Each bold cell that is beyond all the plain ones of its line, against the nearest of them."""
+    facts = bound.library.facts
+    for line in board.lines(is_row).values():
+        known = {slot: one for slot in line.values() if (one := bound.verdicts[slot].figure) and one.fact is not None}
+        plain = [one for slot, one in known.items() if not slot.number.is_bold]
+        for slot, own in known.items():
+            rivals = [one for one in plain if are_alike(facts, own, one)] if slot.number.is_bold else []
+            if len({own.value > one.value for one in rivals if own.value != one.value}) == 1:
+                yield _at(slot, "bold", min(rivals, key=lambda one: abs(one.value - own.value)), own)
+
+
+def leads_of(bound: Bound) -> list[Lead]:
+    facts, found = bound.library.facts, dict[frozenset[int], Lead]()
+    # Within a line, a number comes before words that say the same.
+    for post, line, column, shown, a, b in sorted(_shown(bound), key=lambda one: one[:2]):
+        if a.fact is None or b.fact is None or frozenset((a.fact, b.fact)) in found or not are_alike(facts, a, b):
+            continue
+        if sample := sample_of(facts, a.fact, b.fact):
+            figures = Figures(sample, Reading())
+            found[frozenset((a.fact, b.fact))] = Lead(
+                post, line, *_names(facts, a.fact, b.fact), about(facts, b.fact).metric, figures.centre,
+                *figures.interval(), verdict_of(figures), figures.n, shown, column,
+            )  # fmt: skip
+    return list(found.values())
+
+
+def _names(facts: Facts, a: int, b: int) -> tuple[str, str]:
+    """What tells the two apart."""
+    first, second = facts.coordinates_of(a).tolist(), facts.coordinates_of(b).tolist()
+    one, other = (
+        " ".join(facts.coordinates[at].value for at in own if at and at not in rest) or "all"
+        for own, rest in ((first, second), (second, first))
+    )
+    return one, other

@@ -1,0 +1,243 @@
+"""A table as a whole: each line is one template, and the lines that cross it say which member each cell is."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from attrs import evolve
+
+from claimcheck.claims.results import RECOMPUTED, RECORDED
+from claimcheck.core.check import FAIL, OK
+from claimcheck.guess.match.decision import DOUBTFUL, Candidate, Verdict, decide
+from claimcheck.guess.match.features import SCOPES, THRESHOLDS
+from claimcheck.guess.match.figures import Figure, figure_of
+from claimcheck.guess.match.grids import Board
+from claimcheck.guess.match.lines import templates_of
+from claimcheck.guess.match.names import Scope
+from claimcheck.guess.match.odds import Library, Odds
+from claimcheck.guess.match.slots import Slot
+from claimcheck.guess.match.vetoes import miscaptioned, mislabelled, unheld, vetoed
+
+_MOST_CELLS_AT_ONCE, _ROUNDS = 40, 3
+
+
+class Solution:
+    """A table solved with its rows, its columns, or all its cells together as the templates."""
+
+    def __init__(self, library: Library, lines: Sequence[Sequence[Slot]], odds: Mapping[Slot, Odds]) -> None:
+        self._library, self._odds, self.lines = library, odds, lines
+        self._lines = [(line, templates_of([odds[one] for one in line])) for line in lines]
+        self._places = {slot: (templates, at) for line, templates in self._lines for at, slot in enumerate(line)}
+        self.evidence = sum(max(0, templates[0].evidence) for _, templates in self._lines if templates)
+
+    def guesses(self) -> dict[Slot, int]:
+        """The fact that each cell is, if its value may choose, in the lines whose template is no luck."""
+        return {
+            slot: fact
+            for line, templates in self._lines
+            if templates and (best := templates[0]).evidence > 0
+            for at, slot in enumerate(line)
+            if (fact := best.member_for(at)) is not None and best.support[at] > 0
+        }
+
+    def _shares(self, slot: Slot) -> tuple[dict[int, float], float]:
+        """Each fact's share for a slot, from the values of the others; and how much of that its line gives."""
+        (templates, at), odds = self._places[slot], self._odds[slot]
+        logits = np.array([0.0, *(one.evidence - one.support[at] for one in templates)])
+        weights = np.exp(logits - np.logaddexp.reduce(logits))[1:]
+        shares: dict[int, float] = defaultdict(float)
+        for template, weight in zip(templates, weights, strict=True):
+            own = weight * template.shares[at]
+            for member in np.flatnonzero((own > 1e-3) | template.fits[at]).tolist():
+                shares[int(template.members[member])] += own[member]
+        from_line = sum(weight * one.shares[at].sum() for one, weight in zip(templates, weights, strict=True))
+        named = np.union1d(odds.likeliest, odds.fitting)
+        for fact, share in zip(named.tolist(), np.exp(odds.of(named)).tolist(), strict=True):
+            shares[fact] += (1 - from_line) * share
+        return shares, from_line
+
+    def verdict(self, slot: Slot) -> Verdict:
+        shares, from_line = self._shares(slot)
+        facts, luck = self._library.facts, self._odds[slot].luck
+        figures = [(figure_of(facts, fact), share) for fact, share in shares.items() if share > 1e-4]
+        # A cell that no line holds has only its own digits to show that it is no luck.
+        luck = luck if from_line > THRESHOLDS.doubtful else 5 * luck
+        verdict = decide(slot, [Candidate(one, share, one.fits(slot)) for one, share in figures], luck)
+        if verdict.status == FAIL and verdict.figure:
+            reason = (
+                self._loose(slot, verdict.figure)
+                if from_line >= THRESHOLDS.settled
+                else "too little of its row and column is bound"
+            )
+            return Verdict(slot, DOUBTFUL, candidates=(verdict.figure,), reason=reason) if reason else verdict
+        return self._by_items(verdict)
+
+    def _loose(self, slot: Slot, figure: Figure) -> str | None:
+        """Why a cell is not held from both sides: by its line's template, and across it by neighbours or a label."""
+        (templates, at), odds, names = self._places[slot], self._odds[slot], self._library.names
+        template = next((one for one in templates if figure.fact in one.members), None)
+        if template is None or figure.fact is None:
+            return "its row and its column suggest different figures"
+        others = np.delete(template.support, at)
+        if others[others > 0].sum() < THRESHOLDS.line_support:
+            return "too little of its row and column is bound"
+        if len(odds.fitting) and odds.of(odds.fitting[:1])[0] > odds.of(np.array([figure.fact]))[0] - max(
+            1.5, np.log(0.1 / odds.luck)
+        ):
+            return "another figure that its labels may mean fits"
+        own = self._library.facts.coordinates_of(figure.fact)
+        varied = [own[one] for one in template.varied if own[one]]
+        said = names.weigh(slot.scope[:2])[0]
+        if said[self._library.facts.coordinates_of(template.members)].sum(axis=1).max() > said[own].sum() + 1:
+            return "its labels and its neighbours suggest different figures"
+        is_named = [not names.unexplained(label, own.tolist()) for label in slot.labels[:2]]
+        line = next(line for line, held in self._lines if held is templates)
+        across = [side for side in (0, 1) if len({one.labels[side] for one in line}) > 1]
+        taught = names.weigh(tuple(one for one in odds.taught if one[1] > SCOPES.neighbour))[1]
+        is_tied = bool(
+            bool(varied)
+            and bool((np.maximum(taught, odds.cover * (odds.cover > 0.9))[varied] > 0.7).all())
+            and taught[varied].max() > 0.7
+        )
+        # Few unrelated numbers come within a fiftieth of the figure that their line expects.
+        is_tied = is_tied or (figure.times_apart(slot) < 1.02 and slot.luck < 0.01)
+        if not (is_tied or (across and all(is_named[side] for side in across) and (odds.cover[varied] > 0.4).all())):
+            return "nothing else in its row is bound, and its labels do not clearly name a figure"
+        if (
+            slot.printed.is_whole
+            and not slot.printed.unit
+            and names.unexplained(slot.labels[2], own.tolist()) - {"n", "sum"}
+        ):
+            return "the words in its cell may make it another figure"
+        if figure.times_apart(slot) > 2 and not (all(is_named) and odds.cover[own[-2]] > 0.5):
+            return "it is far from the figure that its neighbours suggest"
+        return None
+
+    def _by_items(self, verdict: Verdict) -> Verdict:
+        """Items outrank a summary: where they give all the other cells of a line, they decide this one too."""
+        slot, (templates, at), facts = verdict.slot, self._places[verdict.slot], self._library.facts
+        stated = verdict.figure or next((one for one in verdict.candidates[:1] if one.fits(slot)), None)
+        for template in templates if stated and stated.basis == RECORDED else ():
+            member, others = int(template.shares[at].argmax()), np.delete(template.support, at)
+            figure = figure_of(facts, int(template.members[member]))
+            if (
+                figure.basis != RECOMPUTED
+                or template.shares[at, member] < THRESHOLDS.settled
+                or not np.delete(template.fits.any(axis=1), at).all()
+            ):
+                continue
+            if verdict.status == OK and figure.fits(slot):
+                return evolve(verdict, figure=figure)
+            if len(others) >= 3 and others.sum() > 10 and figure.is_near(slot) and not template.fits[at].any():
+                return Verdict(slot, FAIL, figure, reason="a summary has it, but its own items do not", rival=stated)
+        return verdict
+
+
+def _lessons(library: Library, board: Board, guesses: Mapping[Slot, int]) -> dict[Slot, Scope]:
+    """For each cell, the words of the facts that the others of its row and of its column turned out to be."""
+    words = {slot: library.words_of(fact) for slot, fact in guesses.items()}
+    lines = [
+        {slot: list(line.values()) for line in board.lines(is_row).values() for slot in line.values()}
+        for is_row in (False, True)
+    ]
+    in_cell: dict[tuple[int, int], list[Slot]] = defaultdict(list)
+    for at, slot in board.slots.items():
+        in_cell[at.row, at.column].append(slot)
+    common = [
+        {slot: _common([words[one] for one in line if one in words and one is not slot]) for slot, line in side.items()}
+        for side in lines
+    ]
+    found = {}
+    for at, slot in board.slots.items():
+        weights = {word: SCOPES.neighbour for side in common for word in side[slot]}
+        for side in (0, 1):
+            # What a neighbour has, and the rest of its own line has not, is what their crossing line means.
+            told = [
+                words[one] - crossing
+                for one in lines[side][slot][:12]
+                if one in words and one is not slot and (crossing := common[1 - side][one])
+            ]
+            votes = Counter(word for own in told for word in own)
+            weights |= {word: SCOPES.taught for word, times in votes.items() if 2 * times > len(told)}
+        for one in in_cell[at.row, at.column]:
+            weights = {word: SCOPES.cell for word in words.get(one, ()) if one is not slot} | weights
+        found[slot] = tuple(sorted(weights.items()))
+    return found
+
+
+def _groups(library: Library, board: Board, guesses: Mapping[Slot, int]) -> dict[Slot, list[int]]:
+    """The group that a cell shares with its row or its column. A count or a spread goes with even one neighbour."""
+    lines: dict[object, Counter[int]] = defaultdict(Counter)
+    homes = {slot: [("row", at.row), ("column", at.column), (at.row, at.column)] for at, slot in board.slots.items()}
+    for slot, fact in guesses.items():
+        for home in homes[slot]:
+            lines[home][int(library.facts.group[fact])] += 1
+    found = {}
+    for slot, own in homes.items():
+        mine = Counter([int(library.facts.group[guesses[slot]])] if slot in guesses else [])
+        least = 1 if slot.cues & {"n", "sum", "sd", "se", "spread", "ci"} else 2
+        others = [lines[home] - mine for home in own]
+        found[slot] = sorted(
+            {group for one in others for group, times in one.items() if times >= least and 2 * times > one.total()}
+        )
+    return found
+
+
+def _common(words: Sequence[frozenset[str]]) -> frozenset[str]:
+    """The words that nearly all have, since a line may draw on several files."""
+    votes = Counter(word for own in words for word in own)
+    return (
+        frozenset(word for word, times in votes.items() if times >= max(2, 0.7 * len(words)))
+        if len(words) > 1
+        else frozenset()
+    )
+
+
+def solve(library: Library, board: Board, known: Mapping[Slot, Scope]) -> dict[Slot, Verdict]:
+    """`known` is what the labels of other tables have taught."""
+    verdicts = _by_value(library, board, known)
+    verdicts |= unheld(library, board, verdicts)
+    verdicts |= mislabelled(library, board, verdicts)
+    # A title speaks for the whole table, so it can veto only what no label tells apart.
+    titled = {slot: miscaptioned(library, one) for slot, one in verdicts.items()}
+    is_whole = all(titled[slot].status != OK for slot in verdicts)
+    return {slot: vetoed(library, one) for slot, one in (titled if is_whole else verdicts).items()}
+
+
+def _by_value(library: Library, board: Board, known: Mapping[Slot, Scope]) -> dict[Slot, Verdict]:
+    ways: list[Sequence[Sequence[Slot]]] = [
+        [list(line.values()) for line in board.lines(is_row).values()] for is_row in (False, True)
+    ]
+    odds = {slot: Odds(library, slot, known.get(slot, ())) for slot in board.slots.values()}
+    if min(map(len, ways)) > 1 and len(odds) <= _MOST_CELLS_AT_ONCE:
+        ways.append([list(odds)])
+    guessed: dict[Slot, int] = {}
+    for _ in range(_ROUNDS):
+        solutions = []
+        for lines in ways:
+            solutions.append(solution := Solution(library, lines, odds))
+            if len(solution.guesses()) == len(odds):
+                verdicts = {slot: solution.verdict(slot) for slot in odds}
+                if all(one.status == OK and one.share > THRESHOLDS.enough for one in verdicts.values()):
+                    return verdicts
+        solutions.sort(key=lambda one: -one.evidence)
+        guesses = {slot: fact for one in solutions[::-1] for slot, fact in one.guesses().items()}
+        if len(guesses) <= len(guessed):
+            break
+        guessed, groups, lessons = guesses, _groups(library, board, guesses), _lessons(library, board, guesses)
+        odds = {slot: Odds(library, slot, lessons[slot] + known.get(slot, ()), groups=groups[slot]) for slot in odds}
+        ways = [one.lines for one in solutions[:2]]
+    return {slot: _among([one.verdict(slot) for one in solutions]) for slot in odds}
+
+
+def _among(verdicts: Sequence[Verdict]) -> Verdict:
+    """The best orientation decides. The others fill its gaps, and take back a FAIL that they can explain."""
+    fine, wrong = (next((one for one in verdicts if one.status == status), None) for status in (OK, FAIL))
+    if fine and wrong and not wrong.rival:
+        if max(one.share for one in verdicts if one.status == OK) >= THRESHOLDS.enough:
+            return fine
+        figures = tuple(filter(None, (fine.figure, wrong.figure)))
+        return Verdict(
+            fine.slot, DOUBTFUL, candidates=figures, reason="its row and its column suggest different figures"
+        )
+    return wrong or fine or next((one for one in verdicts if one.status == DOUBTFUL), verdicts[0])

@@ -1,0 +1,218 @@
+"""Names veto values: a number that fits one figure, under a label that names another, is not ok."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from claimcheck.core.check import FAIL, OK
+from claimcheck.guess.facts.axes import MOST_AXES
+from claimcheck.guess.facts.facts import LABEL, METRIC, SUMMARY
+from claimcheck.guess.facts.records import ORIGINS
+from claimcheck.guess.facts.words import KNOWN_METRICS, SUMMARY_CUES, telling_words, words_of
+from claimcheck.guess.match.decision import DOUBTFUL, Verdict
+from claimcheck.guess.match.features import SCOPES
+from claimcheck.guess.match.figures import Figure, figure_of
+from claimcheck.guess.match.grids import Board
+from claimcheck.guess.match.odds import Library
+from claimcheck.guess.match.slots import Slot
+from claimcheck.posts.captions import NUMBERED
+
+_MOST_COMPARED, _PREFERRED = 60, 1.0
+_OTHER_METRIC = "its label names another metric"
+
+
+def vetoed(library: Library, verdict: Verdict, beside: str | None = None) -> Verdict:
+    """`beside` are the words next to a number of a sentence, which stand in for a cell's labels."""
+    if verdict.status != OK or not verdict.figure:
+        return verdict
+    slot, figure = verdict.slot, verdict.figure
+    labels = slot.labels[:2] if beside is None else (beside,)
+    if (fact := figure.fact) is None:
+        if figure.facts and all(_clash(library, labels, one) == _OTHER_METRIC for one in figure.facts):
+            return Verdict(slot, DOUBTFUL, candidates=(figure,), reason=f"a figure fits, but {_OTHER_METRIC}")
+        return verdict
+    if slot.in_table and _is_luck(library, slot, fact):
+        return Verdict(
+            slot, DOUBTFUL, candidates=(figure,), reason="a figure fits, as many would, and no label names it"
+        )
+    clash = _clash(library, labels, fact)
+    named = _named_instead(library, labels, fact, bool(clash)) if slot.in_table or clash else []
+    if fitting := [one for one in named if one.fits(slot)]:
+        return Verdict(slot, OK, fitting[0], share=verdict.share)
+    theirs = library.facts.coordinates_of(named[0].facts[0]).tolist() if named else []
+    is_clear = len(named) == 1 and len(library.names.unexplained(" ".join(labels), theirs)) < 3
+    if named and slot.in_table and slot.printed.value and (clash or is_clear):
+        return Verdict(slot, FAIL, named[0], rival=figure)
+    if named or clash:
+        reason = f"a figure fits, but {clash or 'its words name another'}"
+        return Verdict(slot, DOUBTFUL, candidates=(figure, *named[:1]), reason=reason)
+    return verdict
+
+
+def _is_luck(library: Library, slot: Slot, fact: int) -> bool:
+    """One item's score, or a number of one digit, needs a label that says it."""
+    sheet, own = library.facts.sheet(fact), library.facts.coordinates_of(fact)
+    if sheet.is_stated and sheet.records.has_items and slot.luck > 0.02:
+        return bool(library.names.unexplained(slot.labels[0], own.tolist()))
+    if slot.printed.digits == "0" and not slot.printed.unit and library.facts.value[fact]:
+        return True
+    is_digit = slot.printed.is_whole and not slot.printed.unit and abs(slot.printed.value) < 10
+    named = float(library.names.weigh(slot.scope[:3])[1][own[MOST_AXES:]].max())
+    return is_digit and not slot.labels[2] and named < 0.3
+
+
+def _measure_words(library: Library, fact: int) -> set[str]:
+    facts = library.facts
+    return {
+        word for at in facts.coordinates_of(fact)[MOST_AXES:] for word in library.names.words(facts.coordinates[at])
+    }
+
+
+def _clash(library: Library, labels: tuple[str, ...], fact: int) -> str | None:
+    """Where the labels say one known summary, metric or cut-off, and the fact is of another."""
+    said = {word for label in labels for word in words_of(label)}
+    metrics = {word for label in labels for word in words_of(re.sub(r"(?<=\w) ?\(\w+ [^)]*\)", "", label))}
+    own = _measure_words(library, fact)
+    every = library.words_of(fact)
+    summaries = [{word for word in words if SUMMARY_CUES.fullmatch(word)} for words in (said, own)]
+    if (
+        len(summaries[0]) == 1
+        and summaries[1]
+        and not summaries[0] & (every | ({"min"} if "minim" not in " ".join(labels).lower() else set()))
+        and (summaries[1] <= {"sd", "se"}) == (summaries[0] <= {"sd", "se"})
+    ):
+        return f"it is the {min(summaries[1])}, and its label says {min(summaries[0])}"
+    kins = [{KNOWN_METRICS[word] for word in words if word in KNOWN_METRICS} for words in (metrics, own, every)]
+    if kins[0] and kins[1] and not kins[0] & kins[2]:
+        return _OTHER_METRIC
+    left_out = {
+        word for label in labels for one in re.findall(r"\bno (\S+)", " ".join(words_of(label))) for word in [one]
+    }
+    systems = [
+        one for at in library.facts.coordinates_of(fact)[:MOST_AXES] for one in library.facts.coordinates[at].texts
+    ]
+    if left_out and "no" not in every and any(telling_words(one) == left_out for one in systems):
+        return "its label leaves out what the figure is about"
+    cuts = {cut for label in labels for cut in re.findall(r"@\s?(\d+)", label)}
+    if cuts and kins[1] and any(word.isdigit() for word in own) and not cuts & every:
+        return "its label names another cut-off"
+    return None
+
+
+def _named_instead(library: Library, labels: tuple[str, ...], fact: int, clashes: bool) -> list[Figure]:
+    """The facts that differ from this one in one coordinate, where a label says theirs and not this one's."""
+    facts, names = library.facts, library.names
+    own = facts.coordinates_of(fact).tolist()
+    loose = [label for label in labels if names.unexplained(label, own)]
+    if not loose:
+        return []
+    sheet = facts.sheet(fact)
+    cover = names.weigh(tuple((label, 1.0) for label in labels))[1]
+    found = []
+    for dimension, at in enumerate(own):
+        role = facts.coordinates[at].role
+        is_pooled = not at and len(ORIGINS) <= dimension < len(sheet.axes) and not sheet.is_stated
+        is_pooled = is_pooled and not {"true", "1", "1.0"} & {one.lower() for one in sheet.axes[dimension].label.values}
+        if not is_pooled and (not facts.has_rivals[at] or not at or (cover[at] > 0.9 and not clashes)):
+            continue
+        for other in facts.alike(fact, [dimension]).tolist():
+            theirs = facts.coordinates_of(other).tolist()
+            rival = facts.coordinates[theirs[dimension]]
+            if other == fact or cover[theirs[dimension]] < (0.4 if clashes else 0.8):
+                continue
+            if clashes and role in (METRIC, SUMMARY):
+                is_named = not _clash(library, labels, other) and cover[theirs[dimension]] > cover[at]
+            elif is_pooled:
+                is_named = any(names.unexplained(one, theirs) < names.unexplained(one, own) for one in loose)
+            else:
+                is_named = role != SUMMARY and any(_is_exactly(label, rival.texts) for label in loose)
+            found += [(-cover[theirs[dimension]], facts.summary_cost[facts.measure[other]], other)] if is_named else []
+    return [figure_of(facts, other) for *_, other in sorted(found)]
+
+
+def _is_exactly(label: str, texts: tuple[str, ...]) -> bool:
+    return any(telling_words(label) == telling_words(text) for text in texts)
+
+
+def mislabelled(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
+    """Cells whose values are right, under a label that names those of another cell of their line."""
+    facts, found = library.facts, {}
+    for is_row in (False, True):
+        for line in board.lines(is_row).values():
+            own = {
+                slot: one
+                for slot in line.values()
+                if (one := verdicts[slot].figure) and one.fact is not None and verdicts[slot].status == OK
+            }
+            if (
+                not 1 < len(own) <= _MOST_COMPARED
+                or len({facts.sheet_of_measure[facts.measure[one.facts[0]]] for one in own.values()}) > 1
+            ):
+                continue
+            slots, coordinates = list(own), facts.coordinates_of(np.array([one.fact for one in own.values()]))
+            gains = np.array(
+                [library.names.weigh(((slot.labels[is_row], 1.0),))[0][coordinates].sum(axis=1) for slot in slots]
+            )
+            prefers = gains > np.diag(gains)[:, None] + _PREFERRED
+            for at, other in zip(*np.nonzero(prefers), strict=True):
+                # The other cell must lay no better claim to its own figure, and be mislabelled itself.
+                is_best = (
+                    gains[at, other] == gains[at].max()
+                    and gains[at, other] > gains[other, other]
+                    and prefers[other].any()
+                )
+                differing = coordinates[at][coordinates[at] != coordinates[other]]
+                is_own = (library.names.weigh(((slots[at].labels[is_row], 1.0),))[1][differing] > 0.9).all()
+                if is_best and (prefers[other, at] or not is_own) and not own[slots[other]].fits(slots[at]):
+                    found[slots[at]] = Verdict(
+                        slots[at],
+                        FAIL,
+                        own[slots[other]],
+                        reason="its label and another's may be swapped",
+                        rival=own[slots[at]],
+                    )
+    return found
+
+
+def unheld(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
+    """Misfits in a line whose label names something else, and whose few fitting cells may be luck."""
+    found = {}
+    for is_row in (False, True):
+        for line in board.lines(is_row).values():
+            own = [verdicts[slot] for slot in line.values()]
+            if len(own) < 3 or sum(one.status == OK for one in own) > 0.6 * len(own):
+                continue
+            for one in own:
+                if one.status == FAIL and not one.rival and one.figure and (fact := one.figure.fact) is not None:
+                    coordinates = library.facts.coordinates_of(fact).tolist()
+                    if library.names.unexplained(one.slot.labels[not is_row], coordinates):
+                        reason = "too little of its row or its column fits, and its label may name something else"
+                        found[one.slot] = Verdict(one.slot, DOUBTFUL, candidates=(one.figure,), reason=reason)
+    return found
+
+
+def miscaptioned(library: Library, verdict: Verdict) -> Verdict:
+    """A cell of one group or split, in a table whose title is the name of another."""
+    slot, facts, names = verdict.slot, library.facts, library.names
+    if verdict.status != OK or not verdict.figure or (fact := verdict.figure.fact) is None:
+        return verdict
+    own, cover = facts.coordinates_of(fact).tolist(), names.weigh(slot.scope)[1]
+    titles = [
+        re.sub(NUMBERED, "", text)
+        for text, weight in slot.scope
+        if SCOPES.heading <= weight <= SCOPES.caption and len(text) < 60
+    ]
+    titles += [one.text for one in slot.number.block.headings[-2:]]
+    for dimension in (
+        at for at in range(MOST_AXES) if own[at] and not cover[own[at]] and facts.coordinates[own[at]].role == LABEL
+    ):
+        for other in facts.alike(fact, [dimension]).tolist():
+            texts = facts.coordinates[facts.coordinates_of(other)[dimension]].texts
+            is_title = any(
+                telling_words(one) - {"n"} == telling_words(text) != set() for one in titles for text in texts
+            )
+            is_in_labels = cover[facts.coordinates_of(other)[dimension]] > 0.9
+            if is_title and not is_in_labels and not (rival := figure_of(facts, other)).fits(slot):
+                return Verdict(slot, FAIL, rival, reason="the table's title names another group", rival=verdict.figure)
+    return verdict
