@@ -136,7 +136,7 @@ def _keys_within(whole: Assertion, part: Assertion) -> dict[str, str] | None:
 
 def _of_statement(facts: Facts, statement: Statement) -> Assertion | None:
     a, b, sentence = statement.a, statement.b, statement.sentence
-    if not (a and b and sentence and b.fact is not None and (own := subject_of(facts, b))):
+    if not (sentence and b.fact is not None and (own := subject_of(facts, b))):
         return None
     better, evidence = facts.better(b.fact), [f"'{statement.words}' is claimed too"]
     if statement.kind == RANK:
@@ -152,8 +152,7 @@ def _of_statement(facts: Facts, statement: Statement) -> Assertion | None:
     if not (other := subject_of(facts, a)) or not (pair := _pair([other, own])):
         return None
     if statement.kind == ORDER:
-        keys = ("ratio", "speedup") if statement.times else ("diff", "drop")
-        bound = {keys[statement.direction < 0]: statement.times or "> 0"}
+        bound = {"drop" if statement.direction < 0 else "diff": "> 0"}
         return Assertion(pair, sentence.block, {}, bound, end=statement.end, evidence=evidence, is_wrong=None)
     word = {0: "inconclusive", 1: "better", -1: "worse"}[statement.direction * better]
     return (

@@ -20,7 +20,7 @@ from claimcheck.guess.draft.fitting import Fitter, names_taught
 from claimcheck.guess.draft.following import Follower
 from claimcheck.guess.draft.proposals import Drafted, entries_of, named, parts_of, unclaimed_verdicts
 from claimcheck.guess.match.binder import bind_to_runs
-from claimcheck.guess.match.statements import VERDICT
+from claimcheck.guess.match.wording import says
 from claimcheck.io.jsonedit import extend_member
 from claimcheck.posts.model import Number
 
@@ -267,9 +267,9 @@ class Drafter:
         for cell in (cell for grid in self._opened.grids for cell in unclaimed_verdicts(grid, claimed)):
             place = ":".join(map(str, post.place_of(cell)))
             yield f"{place}: no claim was made for a verdict here, such as '{cell.text}'; {_ADD_ONE}"
-        for one in self._bound.statements:
-            if one.kind == VERDICT and one.sentence and one.sentence.block not in claimed:
-                place = ":".join(map(str, post.place_of(one.sentence.block, one.sentence.start)))
+        for one in self._bound.sentences:
+            if one.block not in claimed and (says("significant", one.words) or says("noise", one.words)):
+                place = ":".join(map(str, post.place_of(one.block, one.start)))
                 yield f"{place}: no claim was made for what this says of significance; {_ADD_ONE}"
 
 

@@ -185,10 +185,10 @@ class Facts:
         return [sizes[one.dimension] > 1 or (one.role == LABEL and one.axis != FILE) for one in self.coordinates]
 
     @cached_property
-    def needs_name(self) -> list[bool]:
+    def needs_name(self) -> NDArray[np.bool_]:
         """The same, but for how the trials of a run are taken, which no post says."""
         is_saved = [one.axis == PLACE and self.sheets[one.dimension[0]].records.is_saved for one in self.coordinates]
-        return [rivals and not own for rivals, own in zip(self.has_rivals, is_saved, strict=True)]
+        return np.array([rivals and not own for rivals, own in zip(self.has_rivals, is_saved, strict=True)])
 
     @cached_property
     def by_value(self) -> dict[str, tuple[Floats, Codes]]:

@@ -9,7 +9,6 @@ from attrs import frozen
 
 from claimcheck.claims.model import ClaimsFile
 from claimcheck.claims.project import Project
-from claimcheck.claims.results import CONSISTENT
 from claimcheck.core.check import FAIL, OK
 from claimcheck.errors import ClaimcheckError
 from claimcheck.guess.facts.facts import Facts
@@ -19,21 +18,19 @@ from claimcheck.guess.facts.words import words_of
 from claimcheck.guess.match.cells import Cells
 from claimcheck.guess.match.decision import Verdict
 from claimcheck.guess.match.derived import derive
-from claimcheck.guess.match.doubts import subject_of
 from claimcheck.guess.match.grids import Board, boards_of
+from claimcheck.guess.match.labels import labelled_cells
 from claimcheck.guess.match.odds import Library
 from claimcheck.guess.match.prose import Prose
 from claimcheck.guess.match.sentences import Sentence, sentences_of
 from claimcheck.guess.match.slots import Slot
-from claimcheck.guess.match.stale import stale_cells
-from claimcheck.guess.match.statements import Reader, Statement, bold_cells
+from claimcheck.guess.match.statements import Statement, bold_cells, statements_of
 from claimcheck.guess.match.tables import solve
+from claimcheck.guess.match.vocabulary import Vocabulary
 from claimcheck.importers.implied import CUTS
 from claimcheck.posts.model import Number, Post
 from claimcheck.posts.opened import OpenPost
 
-# A table of more cells is not solved again for the sake of a few.
-_LARGE = 60
 # What a post's marks stand for: an interval in brackets, a spread, and a range.
 _MARKS = {r"\d\W{0,3}[(\[]\W?[\d.]+\W{1,4}\d|\n\[": ["ci"], r"\+/-": ["spread"], r"\.\d+%?[–-]\d+\.": ["min", "max"]}
 
@@ -50,10 +47,6 @@ class Bound:
     @cached_property
     def by_number(self) -> dict[Number, Verdict]:
         return {slot.number: verdict for slot, verdict in self.verdicts.items()}
-
-    @cached_property
-    def sentence_of(self) -> dict[Slot, Sentence]:
-        return {slot: sentence for sentence in self.sentences for slot in sentence.slots}
 
 
 def text_of(opened: OpenPost) -> str:
@@ -78,17 +71,21 @@ def library_for(
 
 def bind(opened: OpenPost, library: Library, progress: Callable[[int, int], None] = lambda done, total: None) -> Bound:
     boards = boards_of(opened.post, opened.grids)
-    verdicts = bind_tables(library, boards, progress)
-    sentences = list(sentences_of(opened.post, {slot.number for slot in verdicts}))
-    cells = Cells(library, boards, verdicts)
-    prose = Prose(library, cells, verdicts, sentences, subject_of(opened.post, library, sentences))
+    vocabulary, verdicts = Vocabulary(library, opened.post), dict[Slot, Verdict]()
+    for done, board in enumerate(boards):
+        progress(done, len(boards))
+        verdicts |= solve(library, board)
+        derive(library, board, verdicts)
     for board in boards:
-        _bind_leftovers(board, prose, verdicts)
-    prose.bind()
-    statements = [
-        *Reader(library, cells, prose.relations, verdicts).statements(sentences),
-        *bold_cells(library.facts, prose.relations, opened.post, boards, verdicts),
-    ]
+        verdicts |= labelled_cells(vocabulary, board, verdicts)
+    vocabulary.learn(label for slot in verdicts for label in slot.labels[:2])
+    sentences = list(sentences_of(opened.post, {slot.number for slot in verdicts}))
+    cells = Cells(boards, verdicts)
+    for board in boards[1:]:
+        verdicts |= _repeats(board, cells, verdicts)
+    readings = Prose(vocabulary, cells, verdicts).bind(sentences)
+    statements = [one for reading in readings for one in statements_of(reading, cells)]
+    statements += bold_cells(library.facts, opened.post, boards, verdicts)
     return Bound(opened.post, library, boards, sentences, verdicts, statements)
 
 
@@ -119,41 +116,7 @@ def aliases_of(claims: ClaimsFile) -> dict[str, str]:
     return {name: meaning for name, meaning in found.items() if meaning and words_of(name)}
 
 
-def bind_tables(library: Library, boards: Sequence[Board], progress: Callable[[int, int], None]) -> dict[Slot, Verdict]:
-    verdicts: dict[Slot, Verdict] = {}
-    for done, board in enumerate(boards):
-        progress(done, len(boards))
-        verdicts |= solve(library, board, {})
-        derive(library, board, verdicts)
-    cells = Cells(library, boards, verdicts)
-    for board in boards:
-        _solve_again(library, board, cells, verdicts)
-    for board in boards:
-        verdicts |= stale_cells(library, board, verdicts)
-    return verdicts
-
-
-def _solve_again(library: Library, board: Board, cells: Cells, verdicts: dict[Slot, Verdict]) -> None:
-    """A table with open cells, with what the labels of all the tables have taught."""
-    slots = board.slots.values()
-    left = [slot for slot in slots if not (one := verdicts[slot].figure) or one.basis == CONSISTENT]
-    if len(slots) > _LARGE and 5 * len(left) < len(slots):
-        return
-    known = {slot: cells.translated(slot.scope[:3], but=slot)[3:] for slot in (slots if left else ())}
-    if any(known[slot] for slot in left):
-        found = solve(library, board, known)
-        if settled := {slot: found[slot] for slot in left if found[slot].status in (OK, FAIL)}:
-            verdicts |= settled
-            derive(library, board, verdicts)
-
-
-def _bind_leftovers(board: Board, prose: Prose, verdicts: dict[Slot, Verdict]) -> None:
-    """Cells that repeat an earlier table. One that differs is wrong only where nearly all the others agree."""
-    left = [slot for slot in board.slots.values() if verdicts[slot].status not in (OK, FAIL)]
-    found = {slot: prose.verdict(slot, None, ()) for slot in left}
-    agreeing, differing = (sum(one.status == status for one in found.values()) for status in (OK, FAIL))
-    for slot, verdict in found.items():
-        if (verdict.status == OK and 2 * agreeing > differing) or (
-            verdict.status == FAIL and agreeing >= 4 * differing
-        ):
-            verdicts[slot] = verdict
+def _repeats(board: Board, cells: Cells, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
+    """Cells that repeat an earlier table's."""
+    found = (cells.repeated(slot) for slot in board.slots.values() if verdicts[slot].status not in (OK, FAIL))
+    return {one.slot: one for one in found if one and one.status in (OK, FAIL)}

@@ -1,29 +1,29 @@
-"""The post's own table cells as candidates: what its prose and its later tables may repeat or compare."""
+"""The post's own table cells as figures: what its prose and its later tables may name or repeat."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from claimcheck.core.estimates import Floats
+from claimcheck.core.check import FAIL, OK
 from claimcheck.guess.facts.facts import LABEL, ORIGIN, Coordinate
-from claimcheck.guess.match.decision import Verdict, as_operand
-from claimcheck.guess.match.features import SCOPES, WEIGHTS
-from claimcheck.guess.match.figures import Figure
+from claimcheck.guess.facts.words import KNOWN_METRICS, SUMMARY_CUES, telling_words
+from claimcheck.guess.match.decision import DOUBTFUL, Verdict, as_operand
+from claimcheck.guess.match.features import SCOPES, THRESHOLDS, WEIGHTS
+from claimcheck.guess.match.figures import Figure, as_printed
 from claimcheck.guess.match.grids import Board
-from claimcheck.guess.match.names import Names, Scope
-from claimcheck.guess.match.odds import Library, Odds
+from claimcheck.guess.match.lookup import Named, Question
+from claimcheck.guess.match.names import Names
 from claimcheck.guess.match.slots import Slot
 
 
 class Cells:
     """A cell is an index into `slots`. Its coordinates are its row, its column and its table."""
 
-    def __init__(self, library: Library, boards: Sequence[Board], verdicts: Mapping[Slot, Verdict]) -> None:
-        self.slots = [slot for board in boards for slot in board.slots.values()]
-        self.index = {slot: at for at, slot in enumerate(self.slots)}
+    def __init__(self, boards: Sequence[Board], verdicts: Mapping[Slot, Verdict]) -> None:
+        self.slots, self._verdicts = [slot for board in boards for slot in board.slots.values()], verdicts
         known: dict[Coordinate, int] = {}
         places = []
         for number, board in enumerate(boards):
@@ -31,102 +31,110 @@ class Cells:
                 about = tuple(text for text, weight in slot.scope if weight in (SCOPES.caption, SCOPES.heading))
                 own = (
                     Coordinate((number, 0), LABEL, "row", str(at.row), slot.labels[:1]),
-                    Coordinate(
-                        (number, 1), LABEL, "column", f"{at.column} {at.part}", (f"{slot.labels[1]} {slot.labels[2]}",)
-                    ),
+                    Coordinate((number, 1), LABEL, "column", str(at.column), slot.labels[1:2]),
                     Coordinate((-1, 0), ORIGIN, "table", str(number), tuple(one for one in about if len(one) < 120)),
                 )
                 places.append([known.setdefault(one, len(known)) for one in own])
-        self.places = np.array(places, np.intp).reshape(-1, 3)
-        self.board = np.repeat(np.arange(len(boards)), [len(board.slots) for board in boards])
-        sizes: dict[tuple[int, int], int] = defaultdict(int)
-        for one in known:
-            sizes[one.dimension] += 1
-        self.names = Names(list(known), np.array([math.log(sizes[one.dimension]) for one in known]))
-        figures = [verdicts[slot].figure for slot in self.slots]
-        self.facts = np.array([-1 if not one or one.fact is None else one.fact for one in figures], np.intp)
-        self._prior = WEIGHTS.repeat - math.log(max(10, len(self.slots)))
-        self.figures = [as_operand(verdicts[slot]) for slot in self.slots]
-        self._bold = np.array([WEIGHTS.bold * one.number.is_bold for one in self.slots])
-        # The fewer of the facts that tables print, the more it says of one that a table does.
-        self._tabled = min(WEIGHTS.tabled, math.log(2 + len(library.facts) / (3 + 3 * len(self.slots))))
-        self._headings = [next(iter(board.slots.values())).number.block.headings for board in boards]
-        values, columns = np.array([slot.printed.value for slot in self.slots]), self.places[:, 1]
-        self._sizes = np.log10(np.abs(values) + 1e-99)
-        self._is_least, self._is_greatest = (
-            np.array([value == end(values[columns == column]) for value, column in zip(values, columns, strict=True)])
-            for end in (np.min, np.max)
-        )
-        self._lessons = self._taught(library)
+        self._places = np.array(places, np.intp).reshape(-1, 3)
+        self._board = np.repeat(np.arange(len(boards)), [len(board.slots) for board in boards])
+        self._is_first = np.array([not at.part for board in boards for at in board.slots], bool)
+        self._index = {slot: at for at, slot in enumerate(self.slots)}
+        self._sizes = Counter(one.dimension for one in known)
+        self.names = Names(list(known), np.array([math.log(self._sizes[one.dimension]) for one in known]))
+        self._digits = np.log10(np.abs([slot.printed.value for slot in self.slots]) + 1e-99)
 
-    def _taught(self, library: Library) -> dict[int, str]:
-        """For each label, the words that all its facts have and its table's others do not."""
-        found: dict[int, list[set[str]]] = defaultdict(list)
-        for at in np.flatnonzero(self.facts >= 0).tolist():
-            words = set(library.words_of(self.facts[at]))
-            for place in self.places[at].tolist():
-                found[place].append(words)
-        common = {place: set.intersection(*own) for place, own in found.items()}
-        lessons = {}
-        for place, words in common.items():
-            dimension = self.names.coordinates[place].dimension
-            others = [
-                one for at, one in common.items() if at != place and self.names.coordinates[at].dimension == dimension
+    def figure(self, at: int) -> Figure:
+        return as_operand(self._verdicts[self.slots[at]])
+
+    @cached_property
+    def facts(self) -> dict[int, int]:
+        """The facts that tables print, each with a cell that does."""
+        found = ((self._verdicts[slot].figure, at) for at, slot in enumerate(self.slots))
+        return {one.fact: at for one, at in found if one and one.fact is not None}
+
+    def named(self, question: Question, slot: Slot | None = None) -> Named | None:
+        """The cell whose row and column the words name. A cell is held only against earlier tables."""
+        named, found = [self.names.named(text) for text in question.texts], []
+        last = self._board[self._index[slot]] if slot in self._index else math.inf
+        for number in sorted({board for one in named for board, _ in one if 0 <= board < last}):
+            kept = (self._board == number) & self._is_first
+            for side in (0, 1):
+                wanted = next((one[number, side] for one in named if (number, side) in one), [])
+                kept &= self._places[:, side] == wanted[0] if len(wanted) == 1 else self._sizes[number, side] == 1
+            rivals = [
+                at
+                for text in question.said.split("\n")
+                for (board, _), own in self.names.named(text).items()
+                for at in own
+                if board == number
             ]
-            own = {word for word in words if 2 * sum(word in one for one in others) < len(others)}
-            if own and dimension[0] >= 0 and (len(found[place]) > 1 or len(own) < 4):
-                lessons[place] = " ".join(sorted(own))
-        return lessons
-
-    def translated(self, scope: Scope, but: Slot | None = None) -> Scope:
-        """The scope, and the files' words for each table label in it, `but` for those of one cell's table."""
-        cover = self.names.weigh(scope)[1].copy()
-        if but:
-            cover[self.places[self.board == self.board[self.index[but]]]] = 0
-        return scope + tuple(
-            (words, round(float(cover[at]), 2)) for at, words in self._lessons.items() if cover[at] > SCOPES.caption
-        )
-
-    def _logits(self, odds: Odds, scope: Scope) -> Floats:
-        """The odds of each cell, by the names of its fact, or by its labels if it has none."""
-        slot, is_bound = odds.slot, self.facts >= 0
-        named = self._prior + self._bold + WEIGHTS.in_prose * self.names.weigh(scope)[0][self.places].sum(axis=1)
-        named[is_bound] = odds.raw(self.facts[is_bound]) + self._tabled + self._bold[is_bound]
-        is_near = np.array([one == slot.number.block.headings for one in self._headings])[self.board]
-        is_end = {"min": self._is_least, "max": self._is_greatest}.get(slot.labels[2].rpartition(" ")[2], 0)
-        return np.asarray(named + WEIGHTS.same_section * is_near + WEIGHTS.range_end * is_end)
-
-    def logits_beside(self, odds: Odds, scope: Scope, settled: Sequence[Verdict]) -> Floats:
-        """The same, with a gain for those beside a cell that the paragraph repeats. No cell repeats a later one."""
-        slot = odds.slot
-        if not self.slots:
-            return np.zeros(0)
-        logits = self._logits(odds, scope)
-        shared = np.zeros(len(logits))
-        for one in settled:
-            if one.figure and (at := self.index.get(one.figure.source or one.slot)) is not None:
-                same = (self.places == self.places[at]).sum(axis=1)
-                shared = np.maximum(shared, WEIGHTS.beside_repeat * (same == 2) + 0.5 * (same > 0))
-        if (own := self.index.get(slot)) is not None:
-            logits[self.board >= self.board[own]] = -math.inf
-        return logits + shared
+            for at in np.flatnonzero(kept).tolist():
+                own = self._places[at].tolist()
+                left = self.names.unexplained(question.own, own) | self.names.unexplained(question.said, own + rivals)
+                found += [] if left - {"mean"} else [at]
+        if not found or not all(self.figure(found[0]).agrees_with(self.figure(at)) for at in found):
+            return None
+        said = self.names.weigh(((question.said, 1.0),))[1]
+        return Named([self.figure(found[0])], bool(said[self._places[found[0], :2]].all()))
 
     def column_of(self, figure: Figure) -> list[Figure]:
         """The other cells of the column in which a table prints a figure."""
-        homes = np.flatnonzero(self.facts == figure.fact).tolist() if figure.fact is not None else []
-        at = self.index.get(figure.source, next(iter(homes), None)) if figure.source else next(iter(homes), None)
+        at = self._index.get(figure.source) if figure.source else self.facts.get(figure.facts[0])
+        same = (self._places[:, 1] == self._places[at, 1]) & self._is_first if at is not None else []
+        return [self.figure(one) for one in np.flatnonzero(same).tolist() if one != at]
+
+    def repeated(self, slot: Slot, beside: Sequence[Slot] = ()) -> Verdict | None:
+        """The cell that a number repeats, if its digits and the labels near it make luck unlikely.
+
+        `beside` are the cells that the other numbers of its sentence repeat.
+        """
+        apart = self._digits - math.log10(abs(slot.printed.value) or 1e-99)
+        is_earlier = self._board < self._board[self._index[slot]] if slot.in_table else True
+        alike = (np.abs(apart - apart.round()) <= 0.012 + slot.reach / (abs(slot.printed.value) or 1)) & is_earlier
+        fitting = [at for at in np.flatnonzero(alike).tolist() if self._is_printed_by(slot, at)]
+        if not (fitting := [at for at in fitting if not self._is_of_another(slot, at)]):
+            return None
+        gain, cover = self.names.weigh(slot.scope)
+        logits = WEIGHTS.in_prose * gain[self._places].sum(axis=1)
+        for one in beside:
+            same = (self._places == self._places[self._index[one]]).sum(axis=1)
+            logits += WEIGHTS.beside_repeat * (same == 2)
+        # Only cells of about its size could be mistaken for it.
+        like = np.abs(np.abs(apart) - 2 * (np.abs(apart) > 1.5)) < 0.7
+        shares = np.exp(logits - np.logaddexp.reduce([*logits[like & is_earlier], *logits[fitting], WEIGHTS.no_cell]))
+        best = max(fitting, key=lambda at: shares[at] * (3 if self.figure(at).facts else 1))
+        # The fewer its digits, the more of the cell's labels must stand near it.
+        labelled = int((cover[self._places[best, :2]] > THRESHOLDS.doubtful).sum())
+        least = 2 if slot.luck >= 0.5 or slot.in_table else 0 if slot.is_telling else 1
+        needed = min(THRESHOLDS.enough, THRESHOLDS.over_repeat * slot.luck)
+        if shares[fitting].sum() < needed or labelled < least:
+            return Verdict(slot, DOUBTFUL, candidates=(self.figure(best),), reason="a cell has it, perhaps by luck")
+        if (figure := self.figure(best)).fits(slot) or self._verdicts[self.slots[best]].status != FAIL:
+            return Verdict(slot, OK, figure) if figure.fits(slot) else None
+        reason = f"it repeats line {self.slots[best].number.line}, which is wrong"
         return (
-            []
-            if at is None
-            else [self.figures[one] for one in self.siblings(at) if self.places[one, 1] == self.places[at, 1]]
+            Verdict(slot, FAIL, figure, reason=reason)
+            if slot.is_telling
+            else Verdict(slot, DOUBTFUL, None, (figure,), reason)
         )
 
-    def alike(self, slot: Slot) -> NDArray[np.bool_]:
-        """The cells that have about the slot's digits, whatever their unit."""
-        apart = self._sizes - math.log10(abs(slot.printed.value) or 1e-99)
-        return np.asarray(np.abs(apart - apart.round()) <= 0.012 + slot.reach / (abs(slot.printed.value) or 1))
+    def _is_printed_by(self, slot: Slot, at: int) -> bool:
+        cell, printed = self.slots[at].printed, slot.printed
+        if "min" in slot.labels[2] or "max" in slot.labels[2]:
+            column = self._digits[self._places[:, 1] == self._places[at, 1]]
+            if self._digits[at] not in (column.min(), column.max()):
+                return False
+        is_like = not cell.bound and not printed.bound and cell.is_money == printed.is_money
+        return is_like and (self.figure(at).fits(slot) or as_printed(self.slots[at]).fits(slot))
 
-    def siblings(self, at: int) -> list[int]:
-        """The cells of the same row or column."""
-        same = self.places[:, :2] == self.places[at, :2]
-        return [int(one) for one in np.flatnonzero(same.any(axis=1) & ~same.all(axis=1))]
+    def _is_of_another(self, slot: Slot, at: int) -> bool:
+        """Whether the number's own words name another row, column, metric or summary, and not the cell's."""
+        text, own = " ".join(slot.labels[:2]), self._places[at, :2].tolist()
+        cover, named = self.names.weigh(((text, 1.0),))[1], self.names.named(text)
+        if any(self.names.coordinates[one].dimension in named and cover[one] < THRESHOLDS.doubtful for one in own):
+            return True
+        said, theirs = telling_words(text), telling_words(" ".join(text for text, _ in self.slots[at].scope))
+        metrics = [{KNOWN_METRICS[word] for word in words if word in KNOWN_METRICS} for words in (said, theirs)]
+        labelled = telling_words(" ".join(self.slots[at].labels[:2]))
+        summaries = [set(filter(SUMMARY_CUES.fullmatch, words)) - {"min", "max"} for words in (said, labelled)]
+        return any(ours and others and not ours & others for ours, others in (metrics, summaries))

@@ -76,7 +76,20 @@ def derived_candidate(slot: Slot, operation: str, operands: Sequence[Verdict]) -
     return Candidate(figure, 1, False)
 
 
-def decide(slot: Slot, candidates: Sequence[Candidate], luck: float, slips: bool = False) -> Verdict:
+def judged(slot: Slot, figures: Sequence[Figure], is_sure: bool) -> Verdict:
+    """A number against the one figure that words have chosen, by each convention that may have given it."""
+    fitting = next((one for one in figures if one.fits(slot)), None)
+    if fitting and not slot.printed.problem:
+        return Verdict(slot, OK, fitting)
+    reason = slot.printed.problem or _excuse(slot, figures[0])
+    reason = reason or (
+        "" if is_sure else "it differs from the figure that its words suggest, and they may mean another"
+    )
+    return Verdict(slot, DOUBTFUL, None, tuple(figures[:1]), reason) if reason else Verdict(slot, FAIL, figures[0])
+
+
+def decide(slot: Slot, candidates: Sequence[Candidate], luck: float) -> Verdict:
+    """A cell against the figures that its labels and its neighbours leave."""
     ranked = sorted(candidates, key=lambda one: -one.share)
     fitting, missing = ([one for one in ranked if one.fits is side] for side in (True, False))
     for_it, against = sum(one.share for one in fitting), _agreeing(slot, missing)
@@ -96,13 +109,12 @@ def decide(slot: Slot, candidates: Sequence[Candidate], luck: float, slips: bool
         strong = [one for one in fitting if one.share >= fitting[0].share / 20]
         best = next((one for one in strong if one.figure.basis == RECOMPUTED), fitting[0])
         return Verdict(slot, OK, best.figure, share=for_it)
-    settled = THRESHOLDS.slip if slips and missing and missing[0].figure.is_near(slot) else THRESHOLDS.settled
-    if slot.in_table and against >= settled / 2:
+    if against >= THRESHOLDS.settled / 2:
         # Its neighbours may leave a few readings open, of which none gives the number.
         against = max(against, sum(one.share for one in missing[:3]))
-    if against >= settled and for_it < max(luck, 0.002):
+    if against >= THRESHOLDS.settled and for_it < max(luck, 0.002):
         figure = missing[0].figure
-        if reason := _excuse(slot, figure):
+        if reason := _excuse(slot, figure) or _too_loose(slot):
             return Verdict(slot, DOUBTFUL, candidates=(figure,), reason=reason)
         return Verdict(slot, FAIL, figure, share=against)
     if for_it >= luck / 2 or sum(one.share for one in ranked) >= THRESHOLDS.doubtful:
@@ -113,6 +125,13 @@ def decide(slot: Slot, candidates: Sequence[Candidate], luck: float, slips: bool
         )
         return Verdict(slot, DOUBTFUL, candidates=likeliest, reason=reason, share=for_it)
     return Verdict(slot, NO_DATA)
+
+
+def _too_loose(slot: Slot) -> str | None:
+    """Why values alone cannot accuse a number. Its labels still may."""
+    if slot.cues & {"ci", "low", "high"}:
+        return "it may come from resampling"
+    return None if slot.is_telling else "it has too few digits to be sure what it is"
 
 
 def _agreeing(slot: Slot, candidates: Sequence[Candidate]) -> float:

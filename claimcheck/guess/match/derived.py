@@ -213,4 +213,4 @@ def _decided(line: Line, ways: Sequence[Way], is_cued: bool) -> dict[Slot, Verdi
 
 def _is_far(verdict: Verdict) -> bool:
     figure = verdict.figure
-    return bool(figure and figure.times_apart(verdict.slot) > (1.3 if figure.operation in ("sum", "mean") else 5))
+    return bool(figure and figure.times_apart(verdict.slot) > (1.3 if figure.operation in ("sum", "mean", None) else 5))

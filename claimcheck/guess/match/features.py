@@ -62,34 +62,12 @@ class Weights(NamedTuple):
     cued_formula: float = 0.3
     uncued_formula: float = -4.0
     total: float = 2.0
-    # For the post's own cells, all together; for one that is bold, under the same heading, or beside one just repeated.
-    repeat: float = 2.5
-    tabled: float = 5.0
-    bold: float = 0.7
-    same_section: float = 1.0
+    # For a cell beside one that the sentence repeats too, and for "none of the post's cells".
     beside_repeat: float = 2.0
+    no_cell: float = 3.0
     # The part of its worth that a name has in a sentence, whose words are about more than one number.
     in_prose: float = 0.7
-    no_fact_in_prose: float = 3.0
-    # Against the facts that neither fit nor are among the likeliest, and against each e-fold between figure and number.
-    unlisted: float = 1.5
-    unlike: float = 3.5
-    # For the least and the greatest of a column, as the ends of a range.
-    range_end: float = 2.5
-    # For a fact that another sentence has printed.
-    mentioned: float = 1.5
-    # For a change and against a score: with a sign or a unit of change, with a word of change, and with neither.
-    marked_change: float = 2.5
-    cued_change: float = 0.5
-    uncued_change: float = -4.0
-    # For comparing two numbers of the sentence, the more so in "from X to Y"; and for the share of "41 of 80".
-    pair_beside: float = 0.7
-    ordered_pair: float = 2.0
-    share_beside: float = 4.0
-    companion: float = 2.0
-    counterpart: float = 1.5
-    same_comparison: float = 1.0
-    other_metric: float = 3.0
+    # Against a test or an interval that is not the usual one.
     other_method: float = 1.5
 
 
@@ -101,8 +79,8 @@ class Thresholds(NamedTuple):
     over_luck: float = 5.0
     few: float = 0.001
     enough: float = 0.35
-    # What settles a number that is only a slip away from its figure, as few unrelated numbers are.
-    slip: float = 0.55
+    # The same for a repeat of a cell.
+    over_repeat: float = 2.0
     # What the other cells of a line must add to the odds of its template, as a logarithm, before one can FAIL.
     line_support: float = 5.0
     outweighs: float = 3.0

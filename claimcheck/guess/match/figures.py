@@ -8,11 +8,13 @@ from attrs import evolve, frozen
 
 from claimcheck.claims.results import CONSISTENT, RECOMPUTED, RECORDED
 from claimcheck.core.check import OK, check
+from claimcheck.core.metrics import usual_direction
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.core.units import PERCENT, POINTS, conversion
 from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.facts.summaries import FRACTION
 from claimcheck.guess.match.slots import Slot
+from claimcheck.posts.tables import label_unit
 
 
 @frozen(eq=False)
@@ -39,6 +41,20 @@ class Figure:
     @property
     def sources(self) -> list[Slot]:
         return [self.source] if self.source else [slot for one in self.operands for slot in one.sources]
+
+    def is_same(self, other: "Figure") -> bool:
+        return self.fact == other.fact if self.fact is not None else self.source is other.source
+
+    def agrees_with(self, other: "Figure") -> bool:
+        """Whether two are one number but for their rounding, in whatever power of ten."""
+        scales = (1, 100, 0.01, 1e3, 1e-3)
+        return self.is_same(other) or any(
+            math.isclose(self.value, other.value * by, abs_tol=self.slack + other.slack * by) for by in scales
+        )
+
+    def as_fact(self, facts: Facts) -> "Figure":
+        """In the files' unit, where a cell has put it in its own."""
+        return self if self.fact is None else figure_of(facts, self.fact)
 
     def is_near(self, slot: Slot) -> bool:
         """Whether the number is a slip away: a few of its last digit, or a tenth of it."""
@@ -76,6 +92,14 @@ def figure_of(facts: Facts, fact: int) -> Figure:
     measure = facts.measures[facts.measure[fact]]
     unit = facts.units[facts.unit_of_measure[facts.measure[fact]]]
     return Figure(float(facts.value[fact]), unit, facts.sheet(fact).basis, measure.step / 2, fact)
+
+
+def better_of(facts: Facts, figure: Figure) -> int:
+    """1 where higher is better, −1 where lower is, and 0 where that is not known."""
+    for fact in figure.facts[:1]:
+        return facts.better(fact)
+    labels = (label_unit(label)[0] for slot in figure.sources[:1] for label in slot.labels[1::-1])
+    return {"higher": 1, "lower": -1}.get(next(filter(None, map(usual_direction, labels)), ""), 0)
 
 
 def as_printed(slot: Slot) -> Figure:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve, frozen
 
 from claimcheck.claims.explaining import true_value
-from claimcheck.claims.results import CONSISTENT, Check, Place
+from claimcheck.claims.results import CONSISTENT, RECOMPUTED, Check, Place
 from claimcheck.core.check import FAIL, OK, Judgement
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.errors import count, listing, shorten
@@ -95,7 +95,7 @@ class Report:
     def _false_statements(self) -> Iterator[Finding]:
         """Comparisons in words, and bold, that the figures contradict. Authors choose their own test of a verdict."""
         for one in self._bound.statements:
-            if one.kind == VERDICT or not (one.a and one.b) or one.holds or self._rests_on_a_fail(one):
+            if one.kind == VERDICT or one.holds or self._rests_on_a_fail(one):
                 continue
             if one.sentence:
                 post, line = self._bound.post.place_of(one.sentence.block, one.sentence.start)
@@ -141,8 +141,8 @@ class Report:
     def gaps(self) -> Iterator[str]:
         """A mean that leaves items out may flatter its system."""
         for verdict in self.verdicts:
-            if verdict.status == OK and verdict.figure and verdict.figure.fact is not None:
-                own, place = about(self._facts, verdict.figure.fact), self.place(verdict.slot, OK)
+            if verdict.status == OK and (one := verdict.figure) and one.fact is not None and one.basis == RECOMPUTED:
+                own, place = about(self._facts, one.fact), self.place(verdict.slot, OK)
                 if own.n and own.missing:
                     share = f"{own.n:,} of {own.n + own.missing:,} items"
                     yield f"{place.post}:{place.line}: {place.text} is of {share}; the others have no score"

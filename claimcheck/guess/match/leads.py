@@ -58,7 +58,7 @@ def _shown(bound: Bound) -> Iterator[_Shown]:
         if verdict.status == OK and (one := verdict.figure) and len(one.operands) == 2 and one.operation in _GAINS:
             yield _at(slot, slot.printed.text, *one.operands)
     for said in bound.statements:
-        if said.a and said.b and said.sentence and said.direction and said.kind != BOLD:
+        if said.sentence and said.direction and said.kind != BOLD:
             offset = said.sentence.block.offsets[said.sentence.start]
             file = bound.post.file_at(offset)
             yield _Shown(file.name, file.line_at(offset), file.column_at(offset), said.words, said.a, said.b)

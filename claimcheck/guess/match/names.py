@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from claimcheck.core.estimates import Floats
-from claimcheck.guess.facts.facts import LABEL, ORIGIN, SUMMARY, Coordinate
+from claimcheck.guess.facts.facts import LABEL, METRIC, ORIGIN, SUMMARY, Coordinate
 from claimcheck.guess.facts.words import FILLER, KIN, words_of
 from claimcheck.guess.match.features import WEIGHTS
 
@@ -19,6 +19,8 @@ Scope = tuple[tuple[str, float], ...]
 _ABBREVIATED, _COMMON, _MOST_WORDS, _MOST_RIVALS = 0.7, 0.15, 3, 150
 # The share of a name that is left without a prefix which all its rivals have too.
 _WHOLE = 0.85
+# The share of a name that names it, where no rival has more of the words.
+_NAMED = 0.72
 
 
 class Names:
@@ -58,6 +60,7 @@ class Names:
         self._dimensions = np.array([numbers[coordinates[at].dimension] for at in owners], np.intp)
         self._longer = _longer_names(spelled, self._dimensions.tolist(), owners)
         self.weigh = lru_cache(maxsize=256)(self._weigh)
+        self.named = lru_cache(maxsize=None)(self._named)
         self.matched = lru_cache(maxsize=None)(self._matched)
 
     @staticmethod
@@ -84,6 +87,39 @@ class Names:
         at = bisect_left(self._vocabulary, stem)
         longer = [one for one in self._vocabulary[at : at + 5] if one.startswith(stem)]
         return longer + [word[:size] for size in range(4, len(word)) if word[:size] in self._entries]
+
+    def known(self, text: str) -> set[str]:
+        """The words of a text that some coordinate has, or that are the author's own name for one."""
+        words = words_of(text)
+        runs = (
+            run
+            for run in (*((word,) for word in words), *_runs(words))
+            if "".join(run) in self._entries or "".join(run) in self._joined
+        )
+        own = (name.split() for name in self._aliases if set(name.split()) & set(words))
+        return {word for found in (*runs, *own) for word in found}
+
+    def _named(self, text: str) -> dict[tuple[int, int], list[int]]:
+        """For each dimension, the coordinates whose names the text has in full, unless as a part of a longer one."""
+        cover, said = self.weigh(((text, 1.0),))[1], self.matched(text).keys()
+        found: dict[tuple[int, int], dict[int, set[str]]] = defaultdict(dict)
+        for at in np.flatnonzero(cover > _NAMED).tolist():
+            one = self.coordinates[at]
+            # Rivals may share a word of a system's name, but each word of a metric's changes what it is.
+            if one.role != SUMMARY and not (one.role == METRIC and self.words(one) - said - FILLER):
+                found[one.dimension][at] = self.words(one) & said
+        return {
+            dimension: [
+                at
+                for at, words in own.items()
+                if not any(
+                    words < theirs or (words == theirs and cover[at] < cover[one]) for one, theirs in own.items()
+                )
+            ]
+            if len(own) <= _MOST_RIVALS
+            else list(own)
+            for dimension, own in found.items()
+        }
 
     def unexplained(self, text: str, coordinates: Iterable[int]) -> set[str]:
         """The words of a text that none of these coordinates has."""

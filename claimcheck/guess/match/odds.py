@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from claimcheck.core.estimates import Codes, Floats
 from claimcheck.core.units import is_physical
 from claimcheck.guess.facts.axes import MOST_AXES
-from claimcheck.guess.facts.facts import LABEL, METRIC, SUMMARY, Facts
-from claimcheck.guess.facts.words import CUES, SUMMARY_CUES
+from claimcheck.guess.facts.facts import LABEL, SUMMARY, Facts
+from claimcheck.guess.facts.words import SUMMARY_CUES
 from claimcheck.guess.match.features import WEIGHTS
 from claimcheck.guess.match.names import Names, Scope
 from claimcheck.guess.match.slots import Slot
@@ -53,13 +53,6 @@ class Library:
         self._used_axes = [np.ascontiguousarray(one) for one in facts.group_coordinates.T[:MOST_AXES] if one.any()]
         self._sizes = np.array([one.sizes for one in facts.measures]).reshape(-1, 2)
         self._unit_odds: dict[Slot, Floats] = {}
-        self.metric_words = {
-            word
-            for one in coordinates
-            if one.role == METRIC
-            for word in Names.words(one)
-            if len(word) > 3 and word not in CUES
-        }
         self.summaries: dict[str, list[int]] = {}
         for at in np.flatnonzero(is_summary).tolist():
             for word in filter(SUMMARY_CUES.fullmatch, Names.words(coordinates[at]) - {"mean"}):
@@ -70,15 +63,6 @@ class Library:
         coordinates = self.facts.coordinates
         return frozenset(
             word for at in self.facts.coordinates_of(fact).tolist() for word in Names.words(coordinates[at])
-        )
-
-    def is_named(self, fact: int, cover: Floats, least: float = 0.6) -> bool:
-        """Whether words name the metric of a fact, and each of its other coordinates that has a rival."""
-        facts = self.facts
-        *own, summary = facts.coordinates_of(fact).tolist()
-        is_plain = not facts.summary_cost[facts.measure[fact]] or cover[summary] > least
-        return (
-            is_plain and cover[own[-1]] > least and all(cover[at] > least for at in own if at and facts.needs_name[at])
         )
 
     def group_gains(self, gain: Floats) -> Floats:
@@ -122,20 +106,18 @@ class Library:
 class Odds:
     """`taught` are words that only its neighbours give a slot, and `groups` those that its neighbours are about."""
 
-    def __init__(
-        self, library: Library, slot: Slot, taught: Scope = (), any_unit: bool = False, groups: Sequence[int] = ()
-    ) -> None:
+    def __init__(self, library: Library, slot: Slot, taught: Scope = (), groups: Sequence[int] = ()) -> None:
         self.library, self.slot, self.taught, facts = library, slot, taught, library.facts
         self.gain, self.cover = library.names.weigh(slot.scope + taught)
         said = library.names.weigh(slot.scope)[0] if taught else self.gain
-        gain = (said + WEIGHTS.hearsay * (self.gain - said)) * (1 if slot.in_table else WEIGHTS.in_prose)
+        gain = said + WEIGHTS.hearsay * (self.gain - said)
         for word in slot.cues & library.summaries.keys():
             gain[library.summaries[word]] += WEIGHTS.said_summary
         self._groups = library.group_odds + library.group_gains(gain)
         self.groups = list(groups)
         self._groups[self.groups] += WEIGHTS.same_group
         self._measures = library.measure_odds + gain[facts.measure_coordinates].sum(axis=1)
-        self._measures += 0 if any_unit else library.unit_odds(slot)
+        self._measures += library.unit_odds(slot)
         self._sheets = np.zeros(0)
         if facts.sheets:
             self._sheets = np.log(np.add.reduceat(np.exp(self._groups), facts.group_starts[:-1]))
@@ -149,11 +131,6 @@ class Odds:
     def raw(self, facts: Codes) -> Floats:
         known = self.library.facts
         return np.asarray(self._groups[known.group[facts]] + self._measures[known.measure[facts]])
-
-    def total_outside(self, facts: list[int]) -> float:
-        """The logarithm of the odds of all facts but these."""
-        rest = np.exp(self._sheets).sum() - np.exp(self.raw(np.array(facts, np.intp))).sum()
-        return math.log(max(rest, 1e-9))
 
     def best(self, facts: Codes, most: int) -> Codes:
         return facts[np.argsort(-self.of(facts), kind="stable")[:most]]

@@ -1,217 +1,173 @@
-"""Numbers that no template holds: those in sentences, and cells that repeat or compare what stands elsewhere."""
+"""The numbers of sentences. Each is what its words name, or repeats a cell, or is a sum on its neighbours."""
 
-import math
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 
 import numpy as np
-from attrs import evolve
 
 from claimcheck.core.check import FAIL, OK
-from claimcheck.core.units import POINTS, TIMES
-from claimcheck.guess.facts.axes import MOST_AXES
-from claimcheck.guess.facts.words import words_of
+from claimcheck.core.units import PERCENT
+from claimcheck.guess.facts.summaries import COUNT
 from claimcheck.guess.match.cells import Cells
-from claimcheck.guess.match.changes import (
-    manner_of,
-)
-from claimcheck.guess.match.decision import DOUBTFUL, Candidate, Verdict, as_operand, decide
-from claimcheck.guess.match.doubts import doubted
-from claimcheck.guess.match.features import SCOPES, THRESHOLDS, WEIGHTS
-from claimcheck.guess.match.figures import Figure, as_printed, figure_of
-from claimcheck.guess.match.names import Names, Scope
-from claimcheck.guess.match.odds import Library, Odds
-from claimcheck.guess.match.relations import Relations, Weighed
+from claimcheck.guess.match.companions import companions
+from claimcheck.guess.match.decision import DOUBTFUL, NO_DATA, Verdict, judged
+from claimcheck.guess.match.figures import Figure, figure_of
+from claimcheck.guess.match.lookup import Named, Question, fact_named
+from claimcheck.guess.match.parsing import Parse, parse
+from claimcheck.guess.match.readings import Reading
 from claimcheck.guess.match.sentences import Sentence
 from claimcheck.guess.match.slots import Slot
-from claimcheck.guess.match.wording import says
+from claimcheck.guess.match.sums import summed
+from claimcheck.guess.match.vocabulary import Vocabulary
+from claimcheck.guess.match.wording import direction_of, says
 
-_CELLS, _NAMED = 12, 30
+_PLACE = re.compile(r"\bon (?:the )?([A-Za-z]*[A-Z][\w.@-]*\w)")
 
 
 class Prose:
-    def __init__(
-        self,
-        library: Library,
-        cells: Cells,
-        verdicts: dict[Slot, Verdict],
-        sentences: Sequence[Sentence],
-        subject: Collection[str],
-    ) -> None:
-        """`subject` are the words that the whole post is about."""
-        self._library, self._facts, self._cells, self._verdicts = library, library.facts, cells, verdicts
-        labels = {word for slot in cells.slots for label in slot.labels[:2] for word in words_of(label)}
-        self._subject, self._slots = (
-            {*subject, *labels},
-            [(slot, sentence) for sentence in sentences for slot in sentence.slots],
+    def __init__(self, vocabulary: Vocabulary, cells: Cells, verdicts: dict[Slot, Verdict]) -> None:
+        self._vocabulary, self._library, self._cells, self._verdicts = vocabulary, vocabulary.library, cells, verdicts
+        self._parses: dict[Sentence, Parse] = {}
+
+    def bind(self, sentences: Sequence[Sentence]) -> list[Reading]:
+        """Gives each number its verdict, and returns what was understood."""
+        slots = [
+            *self._cells.slots,
+            *(
+                slot
+                for one in sentences
+                for slot in one.slots
+                if not direction_of(" ".join(one.beside(slot, 3)))[0] and not one.before(slot).endswith(("by ", "("))
+            ),
+        ]
+        prints_percent = any(slot.printed.unit == PERCENT and not slot.printed.sign for slot in slots)
+        readings: list[Reading] = []
+        for at, sentence in enumerate(sentences):
+            self._verdicts |= {slot: Verdict(slot, NO_DATA) for slot in sentence.slots}
+            if (own := self._parse(sentence)).clause_end(sentence.start) is not None and self._is_of_the_files(
+                sentence
+            ):
+                earlier = [one for one in sentences[max(0, at - 2) : at] if one.block is sentence.block][::-1]
+                last = next((one for one in readings[::-1][:2] if one.compares), None)
+                last = last if last and last.parse.sentence.block.headings == sentence.block.headings else None
+                reading = Reading(self._library, own, partial(self._named, sentence, earlier, last), prints_percent)
+                if last:
+                    is_near = last.parse.sentence in earlier[:1]
+                    reading.baseline = last.baseline
+                    reading.pair = last.pair and (
+                        last.pair[0],
+                        Named(last.pair[1].figures, last.pair[1].is_sure and is_near),
+                    )
+                reading.read()
+                readings += [reading] if self._judge(reading) else []
+            self._bind_the_rest(sentence)
+        return readings
+
+    def _parse(self, sentence: Sentence) -> Parse:
+        if sentence not in self._parses:
+            self._parses[sentence] = parse(sentence, self._vocabulary)
+        return self._parses[sentence]
+
+    def _is_of_the_files(self, sentence: Sentence) -> bool:
+        """Not if it is quoted, or if what leads to it may speak of another experiment."""
+        block, before = sentence.block, sentence.block.text[: sentence.start]
+        is_quoted = any(one.tag == "blockquote" for one in block.within) or len(re.findall('["“”„«»]', before)) % 2
+        if is_quoted or (sentence.lead and not self._parse(sentence.lead).is_whole):
+            return False
+        return not says("elsewhere", before) and not self._vocabulary.is_elsewhere(one.text for one in block.headings)
+
+    def _named(
+        self, sentence: Sentence, earlier: Sequence[Sentence], last: Reading | None, question: Question
+    ) -> Named | None:
+        """A sentence's names with those of its lead-in and headings; and with the sentences before, if need be."""
+        around = [
+            *([sentence.lead.words] if sentence.lead else []),
+            *(one.text for one in sentence.block.headings[::-1]),
+        ]
+        parses = [*map(self._parse, earlier), *([last.parse] if last else [])]
+        before = [one.names(0, one.sentence.end) if one.is_whole else one.sentence.words for one in parses]
+        alone, leaning = (
+            self._look_up(question._replace(texts=[*question.texts, *own, *around])) for own in ([], before)
         )
-        self.relations = Relations(library, cells, verdicts, sentences)
-        self._mentioned: dict[int, set[Slot]] = defaultdict(set)
-
-    def bind(self) -> None:
-        """An open number is bound again when it has more to go by. "From X" has no words of its own, so it waits."""
-        seen: dict[int, object] = {}
-        for again in (False, True, True):
-            for at, (slot, _) in sorted(enumerate(self._slots), key=lambda one: not one[1][0].labels[0]):
-                nearby = [(one.status, one.figure and one.figure.facts) for one in self._verdicts_near(at)]
-                if not again or (nearby != seen[at] and not _is_final(self._verdicts[slot])):
-                    seen[at] = nearby
-                    self.bind_at(at)
-
-    def _nearby(self, at: int) -> list[Slot]:
-        slot = self._slots[at][0]
-        near = (one for one, _ in self._slots[max(0, at - 8) : at + 8] if one is not slot)
-        return [
-            one
-            for one in near
-            if one.number.block is slot.number.block or one.number.block.tag == slot.number.block.tag == "li"
-        ]
-
-    def _verdicts_near(self, at: int) -> list[Verdict]:
-        return [one for slot in self._nearby(at) if (one := self._verdicts.get(slot)) and one.status in (OK, FAIL)]
-
-    def bind_at(self, at: int) -> Verdict:
-        slot, sentence = self._slots[at]
-        found = self.verdict(slot, sentence, self._nearby(at))
-        verdict = self._verdicts[slot] = doubted(self._library, found, sentence, self._subject)
-        if verdict.status == OK and verdict.figure and verdict.figure.fact is not None:
-            self._mentioned[verdict.figure.fact].add(slot)
-        return verdict
-
-    def verdict(self, slot: Slot, sentence: Sentence | None, nearby: Sequence[Slot]) -> Verdict:
-        """`nearby` are the other numbers of its paragraph, or of its row. What they are is a clue to what it is."""
-        settled = [
-            one for other in nearby if other is not slot and (one := self._verdicts.get(other)) and one.status == OK
-        ]
-        settled = sorted(settled, key=lambda one: abs(one.slot.number.offset - slot.number.offset))[:4]
-        manner, scope = self.relations.manners.get(slot) or manner_of(slot, None), self._cells.translated(slot.scope)
-        odds = Odds(self._library, slot, scope[len(slot.scope) :] + self._lessons(settled, sentence))
-        # A change may be a number that the files or a table hold as such.
-        weighed = [
-            (logit - max(0, manner.change) * (not self._is_change(one.figure)), one)
-            for logit, one in self._scores(odds, scope, settled)
-        ]
-        listed = [one.figure.fact for _, one in weighed if one.figure.fact is not None and not one.figure.source]
-        rest = odds.total_outside(listed) - max(0, manner.change) - WEIGHTS.unlisted
-        weighed += self.relations.related(
-            slot, manner, sentence, self.relations.named_pairs(slot, sentence, odds.taught, settled, manner)
-        )
-        weighed = [(logit - _unlikeness(slot, one.figure), one) for logit, one in weighed]
-        total = np.logaddexp.reduce([WEIGHTS.no_fact_in_prose, rest, *(logit for logit, _ in weighed)])
-        # What the sentence itself compares stands against all that names suggest, however much that is.
-        weighed += [
-            (total + logit - _unlikeness(slot, one.figure) / 2, one)
-            for logit, one in self.relations.beside(slot, manner, sentence, settled)
-        ]
-        total = np.logaddexp.reduce([WEIGHTS.no_fact_in_prose, rest, *(logit for logit, _ in weighed)])
-        candidates = [
-            Candidate(one.figure, math.exp(logit - total), one.fits) for logit, one in weighed if logit > total - 10
-        ]
-        verdict = decide(slot, candidates, odds.luck, slips=True)
-        if verdict.status != OK and sentence and (by_name := self._by_name(odds, candidates)):
-            verdict = by_name
-        return self._as_repeat(verdict, candidates)
-
-    def _as_repeat(self, verdict: Verdict, candidates: Sequence[Candidate]) -> Verdict:
-        """A repeat of a wrong cell is wrong."""
-        slot, best = verdict.slot, max((one for one in candidates if one.fits), key=lambda one: one.share, default=None)
-        source = best and (verdict.figure if verdict.status == OK and verdict.figure else best.figure).source
-        if not (best and source) or self._verdicts[source].status != FAIL:
-            return verdict
-        if (figure := as_operand(self._verdicts[source])).fits(slot):
-            return verdict
-        status = FAIL if slot.luck < 0.1 and max(verdict.share, best.share) > THRESHOLDS.doubtful / 8 else DOUBTFUL
-        reason = f"it repeats line {source.number.line}, which is wrong"
-        return Verdict(slot, status, figure if status == FAIL else None, (figure,), reason)
-
-    def _by_name(self, odds: Odds, candidates: Sequence[Candidate]) -> Verdict | None:
-        """Where the words name all of the likeliest figure, only what they name, and what fits, stands against it."""
-        ranked = sorted(candidates, key=lambda one: -one.share)
-        named = [
-            one
-            for one in ranked[:_NAMED]
-            if one.figure.facts
-            and all(self._library.is_named(fact, odds.cover, THRESHOLDS.doubtful) for fact in one.figure.facts)
-        ]
-        if not named or named[0] is not ranked[0] or named[0].share < THRESHOLDS.doubtful / 2:
+        if not leaning or (alone and alone.figures[0].is_same(leaning.figures[0])):
+            return alone
+        if alone and not re.search(r"(?i)\bits?\b", sentence.words):
             return None
-        rivals = [one for one in ranked if one.fits or one in named]
-        total = sum(one.share for one in rivals) / (1 - THRESHOLDS.wrong)
-        verdict = decide(odds.slot, [evolve(one, share=one.share / total) for one in rivals], odds.luck, slips=True)
-        return verdict if verdict.status == FAIL or (verdict.status == OK and named[0].fits) else None
+        nearest = self._look_up(question._replace(texts=[*question.texts, *before[:1], *around]))
+        is_clear = earlier and parses[0].is_whole and nearest and nearest.figures[0].is_same(leaning.figures[0])
+        return Named(leaning.figures, leaning.is_sure and bool(is_clear))
 
-    def _lessons(self, settled: Sequence[Verdict], sentence: Sentence | None) -> Scope:
-        facts = [fact for one in settled if one.figure and one.slot.luck < 0.1 for fact in one.figure.facts]
-        words = {
-            word
-            for fact in facts
-            for at in self._facts.coordinates_of(fact)
-            for word in Names.words(self._facts.coordinates[at])
-        }
-        lessons = tuple((word, SCOPES.paragraph) for word in sorted(words))
-        earlier = [
-            one.figure
-            for one in settled
-            if one.figure and sentence and one.slot.printed.start < sentence.start and one.figure.facts
-        ]
-        if sentence and earlier and re.match(r"(?i)\W*(?:its?|this)\b", sentence.words):
-            # "It" is what the sentence before was about.
-            subject = self._facts.coordinates_of(earlier[0].facts[-1])[:MOST_AXES].tolist()
-            lessons += tuple((text, SCOPES.label) for at in subject for text in self._facts.coordinates[at].texts[:1])
-        return lessons
+    def _look_up(self, question: Question) -> Named | None:
+        fact, cell = fact_named(self._library, question), self._cells.named(question)
+        if fact and cell and not fact.figures[0].agrees_with(cell.figures[0]):
+            return Named(fact.figures, False)
+        return fact or cell
 
-    def _scores(self, odds: Odds, scope: Scope, settled: Sequence[Verdict]) -> Iterator[Weighed]:
-        """The facts and the cells that the slot may be."""
-        slot, cells = odds.slot, self._cells
-        others = [
-            one
-            for one in settled
-            if one.figure
-            and one.slot.printed.value != slot.printed.value
-            and one.slot.number.line >= slot.number.line - 1
-        ]
-        taken = {
-            own
-            for one in others
-            if one.figure and not one.figure.fits(slot)
-            for own in (one.figure.fact, one.figure.source)
-            if own is not None
-        }
-        named = np.union1d(odds.likeliest, odds.fitting) if not slot.in_table else np.zeros(0, np.intp)
-        for fact, logit in zip(named.tolist(), odds.raw(named).tolist(), strict=True):
-            figure = figure_of(self._facts, fact)
-            logit += WEIGHTS.mentioned * bool(self._mentioned.get(fact, set()) - {slot})
-            yield logit - WEIGHTS.taken * (fact in taken), Candidate(figure, 0, figure.fits(slot))
-        logits = cells.logits_beside(odds, scope, settled)
-        order = np.argsort(-logits, kind="stable")
-        for at in np.union1d(order[:_CELLS], order[cells.alike(slot)[order]][:_CELLS]).tolist():
-            cell, figure = cells.slots[at], cells.figures[at]
-            if logits[at] > -math.inf and slot.factors(figure.unit) and not cell.printed.bound:
-                against = WEIGHTS.taken * bool({cell, figure.fact} & taken)
-                against += WEIGHTS.unit * (
-                    (cell.printed.unit, cell.printed.is_money) != (slot.printed.unit, slot.printed.is_money)
-                )
-                yield logits[at] - against, Candidate(figure, 0, figure.fits(slot) or as_printed(cell).fits(slot))
+    def _judge(self, reading: Reading) -> bool:
+        """A count that is not the figure's own, as in "on 20 queries", makes the sentence one about something else."""
+        found = {slot: judged(slot, *one) for slot, one in reading.figures.items()}
+        understood = (
+            one for one in reading.parse.sentence.slots if reading.parse.clause_end(one.printed.start) is not None
+        )
+        if any(one.is_count and (one not in found or found[one].status == DOUBTFUL) for one in understood):
+            return False
+        self._verdicts |= found
+        for slot, figures in reading.candidates.items():
+            self._verdicts[slot] = Verdict(
+                slot, DOUBTFUL, None, tuple(figures), "the words do not settle what it compares"
+            )
+        return True
 
-    def _is_change(self, figure: Figure) -> bool:
-        if figure.source:
-            return bool(figure.source.printed.sign) or figure.source.printed.unit in (TIMES, POINTS)
-        assert figure.fact is not None
-        metric = " ".join(words_of(self._facts.measures[self._facts.measure[figure.fact]].asked.metric))
-        return figure.value < 0 or any(says(kind, metric) for kind in ("change", "rise", "fall", "good"))
+    def _bind_the_rest(self, sentence: Sentence) -> None:
+        """Twice, since a number that repeats a cell vouches for one that repeats the cell beside it."""
+        verdicts = self._verdicts
+        for step in (self._repeat, self._repeat, self._sum):
+            for slot in sentence.slots:
+                if verdicts[slot].status not in (OK, FAIL) and not slot.printed.problem and not sentence.denies(slot):
+                    found = step(slot, sentence)
+                    if found and (found.status != DOUBTFUL or verdicts[slot].status == NO_DATA):
+                        verdicts[slot] = found
+        for slot in sentence.slots:
+            if verdicts[slot].status == NO_DATA and (slot.printed.problem or self._is_about_the_files(slot)):
+                reason = slot.printed.problem or "its words are not all understood, or name no one figure"
+                verdicts[slot] = Verdict(slot, DOUBTFUL, reason=reason)
 
+    def _is_about_the_files(self, slot: Slot) -> bool:
+        return not slot.is_count and any(self._library.names.named(text) for text, _ in slot.scope[:3])
 
-def _is_final(verdict: Verdict) -> bool:
-    """Arithmetic on a number that was still open may yet become arithmetic on its fact."""
-    operands = verdict.figure.operands if verdict.figure else ()
-    return verdict.share > THRESHOLDS.settled and all(one.facts for one in operands)
+    def _sum(self, slot: Slot, sentence: Sentence) -> Verdict | None:
+        return summed(slot, sentence, self._verdicts)
 
+    def _repeat(self, slot: Slot, sentence: Sentence) -> Verdict | None:
+        if slot.is_count and (size := self._size(slot, sentence)):
+            return Verdict(slot, OK, size)
+        if any(map(self._vocabulary.is_unknown, _PLACE.findall(slot.labels[0]))):
+            return None
+        figures = (self._verdicts[one].figure for one in sentence.slots if one is not slot)
+        beside = [one.source for one in figures if one and one.source and one.source.in_table]
+        return self._cells.repeated(slot, beside)
 
-def _unlikeness(slot: Slot, figure: Figure) -> float:
-    """What it costs a candidate to be of another order of magnitude. The number's digits play no part."""
-    return (
-        0.0
-        if slot.printed.bound
-        else min(2 * WEIGHTS.magnitude, WEIGHTS.unlike * math.log(max(1, figure.times_apart(slot) / 1.5)))
-    )
+    def _size(self, slot: Slot, sentence: Sentence) -> Figure | None:
+        """ "200 queries" repeats how many items a table's cells are of."""
+        is_counted = "n" in slot.labels[2].split() or says("items", " ".join(sentence.after(slot).split()[:3]))
+        is_counted = is_counted or re.search(r"(?i)\bn\s?=\s?$", sentence.before(slot))
+        return (
+            self._sizes.get(slot.printed.value)
+            if is_counted and slot.printed.value >= 10 and not slot.printed.bound
+            else None
+        )
+
+    @cached_property
+    def _sizes(self) -> dict[float, Figure]:
+        return {one.value: one for one in list(self._counts())[::-1]}
+
+    def _counts(self) -> Iterator[Figure]:
+        facts = self._library.facts
+        printed = np.array(list(self._cells.facts), np.intp)
+        for fact in printed[np.unique(facts.group[printed], return_index=True)[1]].tolist():
+            yield from (
+                one
+                for *_, one in companions(self._library, figure_of(facts, fact), frozenset("n"))
+                if one.unit == COUNT
+            )

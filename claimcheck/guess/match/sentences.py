@@ -11,14 +11,12 @@ from claimcheck.guess.match.features import SCOPES
 from claimcheck.guess.match.grids import headings_scope, marks_of
 from claimcheck.guess.match.names import Scope
 from claimcheck.guess.match.slots import Slot
-from claimcheck.guess.match.wording import CLAUSE_END, each, says
+from claimcheck.guess.match.wording import CLAUSE_END, says
 from claimcheck.posts.model import Block, Number, Post
 
 # How many characters on either side of a number are read.
 _REACH = 300
-_JOINS = re.compile(r"(?i)\s*(?:,|,?\s*and|vs\.?|versus|to)\s*")
-# In "A, which builds on B, has 0.5" the number is not B's.
-_ASIDE = re.compile(r",\s(?:which|who|whose|unlike|like|an?|the|our|\w+(?:ed|lt|ing))\s[^,]*,(?=\s(?!and\b)[a-z])")
+_TO = r"[^,;]{0,30}?(?:\bto\b|\w*到|至)\W*"
 _LEVEL = re.compile(r"(?i)[\s-]*(?:\w+[\s-]){0,2}(?:CIs?\b|confidence|interval|credible)")
 
 
@@ -30,6 +28,10 @@ class Sentence:
     # The block's text with the digits of its results blanked, so that none of them is taken for a name.
     text: str
     around: Scope
+    # What leads into its list.
+    lead: "Sentence | None"
+    # Its results, and the levels of its intervals.
+    numbers: list[Printed] = field(factory=list)
     slots: list[Slot] = field(factory=list)
     # Where each slot's clause is.
     clauses: dict[Slot, tuple[int, int]] = field(factory=dict)
@@ -43,6 +45,15 @@ class Sentence:
 
     def after(self, slot: Slot) -> str:
         return self.text[slot.printed.end : min(self.end, slot.printed.end + _REACH)]
+
+    def denies(self, slot: Slot) -> bool:
+        return bool(says("negation", re.split(r"(?i)[;:—(]|\b(?:but|yet|so)\b", self.before(slot))[-1]))
+
+    def is_ordered(self, first: Slot, second: Slot) -> bool:
+        """Whether two numbers are "from X to Y" or "X → Y"."""
+        between = self.block.text[first.printed.end : second.printed.start]
+        is_from = re.search(r"(?i)(?:\bfrom|从)\W*$", self.before(first)) and re.fullmatch(_TO, between)
+        return bool(is_from or re.fullmatch(r"[^,;]{0,30}?(?:→|->)[^,;]{0,20}", between))
 
     def beside(self, slot: Slot, words: int) -> tuple[str, str]:
         """The last words of its clause before a number, and the first after it."""
@@ -83,10 +94,9 @@ def _is_in_name(number: Number, labels: str) -> bool:
 
 def sentences_of(post: Post, taken: Collection[Number]) -> Iterator[Sentence]:
     """Every sentence that has words, in order. `taken` are the numbers of tables."""
-    lead, labels = (
-        "",
-        " ".join(block.text for block in post.blocks if block.tag in ("td", "th") and block.text[:1].isalpha()),
-    )
+    labels = " ".join(block.text for block in post.blocks if block.tag in ("td", "th") and block.text[:1].isalpha())
+    last: Sentence | None = None
+    previous: Block | None = None
     for block in post.blocks:
         if block.aside:
             continue
@@ -97,16 +107,24 @@ def sentences_of(post: Post, taken: Collection[Number]) -> Iterator[Sentence]:
         text = _blanked(block.text, numbers)
         spans = [one.span() for one in re.finditer(r".+", text)] if block.tag == "pre" else block.sentences()
         # What leads into a list is said of each of its items.
-        around = (*headings_scope(block), (lead * (block.tag == "li"), SCOPES.heading))
+        lead = (
+            last
+            if last and (block.tag == "li" or last.block is previous) and last.words.rstrip().endswith(":")
+            else None
+        )
+        around = (*headings_scope(block), (last.words[-_REACH:] if last and block.tag == "li" else "", SCOPES.heading))
         for start, end in spans:
             paragraph = (
                 (text[max(0, start - _REACH) : start], SCOPES.paragraph),
                 (text[end : end + _REACH], SCOPES.title),
             )
-            sentence = Sentence(block, start, end, text, around + paragraph)
-            _add_slots(sentence, [one for one in numbers if start <= one.printed.digits_at < end and not is_level(one)])
+            sentence = Sentence(block, start, end, text, around + paragraph, lead)
+            own = [one for one in numbers if start <= one.printed.digits_at < end]
+            sentence.numbers = [one.printed for one in own]
+            _add_slots(sentence, [one for one in own if not is_level(one)])
+            last = last if block.tag == "li" else sentence
             yield sentence
-        lead = lead if block.tag == "li" else text[-_REACH:]
+        previous = block
 
 
 def _blanked(text: str, numbers: Sequence[Number]) -> str:
@@ -118,49 +136,9 @@ def _blanked(text: str, numbers: Sequence[Number]) -> str:
     return "".join(characters)
 
 
-def _listed(sentence: Sentence, numbers: Sequence[Printed]) -> dict[int, str]:
-    """Numbers in a row take the names before them in turn: "A and B get 1 and 2", "A beats B, 1 to 2"."""
-    text, found, first = sentence.text, dict[int, str](), 0
-    for at in range(1, len(numbers) + 1):
-        if at < len(numbers) and _JOINS.fullmatch(text, numbers[at - 1].end, numbers[at].start):
-            continue
-        run, first = range(first, at), at
-        before = text[
-            max(sentence.start, numbers[run[0]].start - _REACH, numbers[run[0] - 1].end if run[0] else 0) : numbers[
-                run[0]
-            ].start
-        ]
-        has_own_names = re.match(
-            r"\s*(?:\(|for\s|with\s|on\s(?!\w+(?:@\d+)?\W*(?:respectively|$)))",
-            text[numbers[run[-1]].end : sentence.end],
-        )
-        if len(run) < 2 or (has_own_names and "respectively" not in sentence.words and "from" not in before[-8:]):
-            continue
-        if moved := re.search(r"(?i)\bfrom\W*$", before):
-            # The subject is where it went, and what that is compared with is where it came from.
-            marker = next(iter(each("baseline", before[: moved.start()])[::-1]), None)
-            items = [before[marker.end() : moved.start()], before[: marker.start()]] if marker else ["", before]
-        elif "to" in text[numbers[run[0]].end : numbers[run[1]].start] and not says("ahead", before):
-            continue
-        else:
-            cuts = sorted(
-                one.span() for one in (*each("baseline", before), *re.finditer(r",|/|\band\b|\bvs\b", before))
-            )
-            edges = [0, *(edge for span in cuts for edge in span), len(before)]
-            items = [
-                before[start:end]
-                for start, end in zip(edges[::2], edges[1::2], strict=True)
-                if re.search(r"\w", before[start:end])
-            ]
-        if len(items) >= len(run):
-            found |= dict(zip(run, items[-len(run) :], strict=True))
-    return found
-
-
 def _add_slots(sentence: Sentence, numbers: Sequence[Number]) -> None:
     text, printed = sentence.text, [one.printed for one in numbers]
     cuts = [one.span() for one in CLAUSE_END.finditer(text, sentence.start, sentence.end)]
-    listed = _listed(sentence, printed)
     for at, number in enumerate(numbers):
         own = number.printed
         start = max((end for _, end in cuts if end <= own.start), default=sentence.start)
@@ -170,7 +148,7 @@ def _add_slots(sentence: Sentence, numbers: Sequence[Number]) -> None:
             start = printed[at - 1].end
         start, end = max(start, own.start - _REACH), max(own.end, min(end, own.end + _REACH))
         mark = marks_of(sentence.block.text, printed, at)
-        clause = listed.get(at, f"{text[start : own.start]} {text[own.end : end]}")
+        clause = f"{text[start : own.start]} {text[own.end : end]}"
         # "Over 200 queries" is across them.
         is_across = own.bound == ">" and own.is_whole and not own.unit
         slot = Slot(
@@ -182,7 +160,7 @@ def _add_slots(sentence: Sentence, numbers: Sequence[Number]) -> None:
         slot.scope = (
             (clause, SCOPES.label),
             (mark + " cost" * own.is_money, SCOPES.label),
-            (_ASIDE.sub(" ", sentence.before(slot)), SCOPES.sentence),
+            (sentence.before(slot), SCOPES.sentence),
             (sentence.after(slot), SCOPES.later),
             *sentence.around,
         )

@@ -31,6 +31,15 @@ class Slot:
     def cues(self) -> frozenset[str]:
         return frozenset(word for label in self.labels for word in words_of(label))
 
+    @property
+    def is_count(self) -> bool:
+        return self.printed.is_whole and not self.printed.unit
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether it has over two digits, so that values alone may accuse it."""
+        return len(re.sub(r"\D", "", self.printed.digits).lstrip("0")) > 2
+
     @cached_property
     def reach(self) -> float:
         """How far a figure may lie from the number and still round to it."""

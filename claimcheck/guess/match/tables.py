@@ -193,9 +193,8 @@ def _common(words: Sequence[frozenset[str]]) -> frozenset[str]:
     )
 
 
-def solve(library: Library, board: Board, known: Mapping[Slot, Scope]) -> dict[Slot, Verdict]:
-    """`known` is what the labels of other tables have taught."""
-    verdicts = _by_value(library, board, known)
+def solve(library: Library, board: Board) -> dict[Slot, Verdict]:
+    verdicts = _by_value(library, board)
     verdicts |= unheld(library, board, verdicts)
     verdicts |= mislabelled(library, board, verdicts)
     # A title speaks for the whole table, so it can veto only what no label tells apart.
@@ -204,11 +203,11 @@ def solve(library: Library, board: Board, known: Mapping[Slot, Scope]) -> dict[S
     return {slot: vetoed(library, one) for slot, one in (titled if is_whole else verdicts).items()}
 
 
-def _by_value(library: Library, board: Board, known: Mapping[Slot, Scope]) -> dict[Slot, Verdict]:
+def _by_value(library: Library, board: Board) -> dict[Slot, Verdict]:
     ways: list[Sequence[Sequence[Slot]]] = [
         [list(line.values()) for line in board.lines(is_row).values()] for is_row in (False, True)
     ]
-    odds = {slot: Odds(library, slot, known.get(slot, ())) for slot in board.slots.values()}
+    odds = {slot: Odds(library, slot) for slot in board.slots.values()}
     if min(map(len, ways)) > 1 and len(odds) <= _MOST_CELLS_AT_ONCE:
         ways.append([list(odds)])
     guessed: dict[Slot, int] = {}
@@ -225,7 +224,7 @@ def _by_value(library: Library, board: Board, known: Mapping[Slot, Scope]) -> di
         if len(guesses) <= len(guessed):
             break
         guessed, groups, lessons = guesses, _groups(library, board, guesses), _lessons(library, board, guesses)
-        odds = {slot: Odds(library, slot, lessons[slot] + known.get(slot, ()), groups=groups[slot]) for slot in odds}
+        odds = {slot: Odds(library, slot, lessons[slot], groups[slot]) for slot in odds}
         ways = [one.lines for one in solutions[:2]]
     return {slot: _among([one.verdict(slot) for one in solutions]) for slot in odds}
 

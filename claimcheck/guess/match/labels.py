@@ -1,0 +1,65 @@
+"""Cells that their labels settle, whatever their values. A table from an older run is found so."""
+
+from collections.abc import Mapping
+
+from claimcheck.core.check import FAIL, OK
+from claimcheck.guess.facts.words import telling_words
+from claimcheck.guess.match.decision import Verdict, judged
+from claimcheck.guess.match.features import SCOPES
+from claimcheck.guess.match.grids import Board
+from claimcheck.guess.match.lookup import Question, fact_named
+from claimcheck.guess.match.odds import Library
+from claimcheck.guess.match.slots import Slot
+from claimcheck.guess.match.vocabulary import Vocabulary
+
+# A longer caption is prose, and may name what its table is not about.
+_TITLE = 80
+
+
+def labelled_cells(vocabulary: Vocabulary, board: Board, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
+    library, slots = vocabulary.library, list(board.slots.values())
+    fine = {slot: own for slot in slots if verdicts[slot].status == OK and (own := verdicts[slot].figure)}
+    taught = _taught(library, {slot: one.fact for slot, one in fine.items() if one.fact is not None})
+    left = (slot for slot in slots if verdicts[slot].status not in (OK, FAIL))
+    found = {slot: one for slot in left if (one := _by_name(library, slot, taught))}
+    # A figure that another cell has rightly is not this one's too.
+    printed = {one.figure.fact for one in verdicts.values() if one.status == OK and one.figure}
+    wrong = {slot: one.figure for slot, one in found.items() if one.status == FAIL and one.figure}
+    doubted = {slot for slot, one in wrong.items() if one.fact in printed}
+    around = [text for text, weight in slots[0].scope if weight in (SCOPES.caption, SCOPES.heading)]
+    is_held = sum(bool(one.facts) for one in fine.values()) > 1
+    # With no value to show that the table is about these files, it takes nearly all its labels, and like sizes.
+    near = sum(one.times_apart(slot) < 2 for slot, one in wrong.items()) + len(found) - len(wrong)
+    if not is_held and (near < 0.7 * (len(slots) - len(fine)) or vocabulary.is_elsewhere(around)):
+        doubted |= wrong.keys()
+    for line in (one.values() for is_row in (False, True) for one in board.lines(is_row).values()):
+        # In a line that is mostly unknown, names that agree are as likely to be luck.
+        known = sum(slot in found or verdicts[slot].status in (OK, FAIL) for slot in line)
+        doubted |= wrong.keys() & line if len(line) > 2 and known < len(line) / 2 else set()
+    return {slot: one for slot, one in found.items() if slot not in doubted}
+
+
+def _taught(library: Library, facts: Mapping[Slot, int]) -> dict[str, str]:
+    """For each label with two confirmed cells, the words that all their facts have and the table's others lack."""
+    words, found = {slot: library.words_of(fact) for slot, fact in facts.items()}, {}
+    for label in {label for slot in words for label in slot.labels[:2]}:
+        own, others = (
+            [one for slot, one in words.items() if (label in slot.labels[:2]) is side] for side in (True, False)
+        )
+        if len(own) > 1 and others and (telling := frozenset.intersection(*own) - frozenset.intersection(*others)):
+            found[label] = " ".join(sorted(telling))
+    return found
+
+
+def _by_name(library: Library, slot: Slot, taught: Mapping[str, str]) -> Verdict | None:
+    """The labels must say all of one figure and nothing else. One that other cells explain says what they are."""
+    if not any(map(telling_words, slot.labels[:2])) or telling_words(slot.labels[2]):
+        return None
+    own = " ".join(label for label in slot.labels[:2] if label not in taught)
+    labels = " ".join(taught.get(label, label) for label in slot.labels[:2])
+    around = [text for text, weight in sorted(slot.scope[5:], key=lambda one: -one[1]) if len(text) < _TITLE]
+    named = fact_named(library, Question([labels, *around], own, own, slot.printed.unit))
+    if not named or not slot.factors(named.figures[0].unit):
+        return None
+    verdict = judged(slot, *named)
+    return verdict if verdict.status in (OK, FAIL) else None
