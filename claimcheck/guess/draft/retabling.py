@@ -17,6 +17,7 @@ from claimcheck.posts.quotes import parse_quote
 from claimcheck.posts.tables import Cell, Grid, Line, captioned
 
 ROWS, COLUMNS = "rows", "columns"
+_MEASURES = {"metric", "measurement"}
 # For each of the claim's axes, its labels with their lines.
 Lines = dict[str, dict[str, Line]]
 
@@ -213,7 +214,8 @@ def extended(follower: Follower, entry: Entry, claims: Sequence[Claim], taken: s
             if any(one.keys() - fields.keys() - entry.keys() for one in fitting) or not fields:
                 continue
             # What the author set for the whole table holds for a new system too.
-            fields = {k: v for k, v in fields.items() if k not in entry or ("run" not in fields and entry[k] != v)}
+            given = entry.keys() | (_MEASURES if _MEASURES & entry.keys() else set())
+            fields = {k: v for k, v in fields.items() if k not in given or ("run" not in fields and entry.get(k) != v)}
             for label, cell in cells.items():
                 if text := _printed(follower, entry | across[label] | fields, cell, taken):
                     own[name] = fields | ({"confirmed": False} if any(one.is_wrong for one in said.values()) else {})

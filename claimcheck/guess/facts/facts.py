@@ -34,6 +34,7 @@ class Coordinate:
     value: str
     texts: tuple[str, ...]
     code: int = 0
+    is_id: bool = False
 
 
 @frozen(eq=False)
@@ -56,7 +57,7 @@ def _measure(asked: Asked, sheet: Sheet) -> Measure:
     records = sheet.records
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", asked.metric.rpartition(".")[2])
     unit = records.units.get(asked.metric) or unit_in_name(words) or ""
-    if asked.summary in (COUNT, "distinct"):
+    if asked.summary in (COUNT, "distinct") or (asked.summary == "sum" and asked.metric in sheet.binary):
         unit = COUNT
     elif asked.summary == "ratio" and records.units.get(asked.detail):
         unit = ""
@@ -120,7 +121,8 @@ class Facts:
             for code in np.unique(codes[codes[:, at] > 0, at]).tolist():
                 known[code] = len(self.coordinates)
                 texts = () if axis.name == ITEM and not sheet.records.ids else tuple(axis.texts[code])
-                self.coordinates.append(Coordinate((number, at), role, axis.name, axis.label.values[code], texts, code))
+                is_id, value = axis.name in sheet.records.id_columns, axis.label.values[code]
+                self.coordinates.append(Coordinate((number, at), role, axis.name, value, texts, code, is_id))
             groups[:, at] = known[codes[:, at]]
         return groups
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -29,6 +30,7 @@ _CONFIGURATION = re.compile(
 )
 _RESULT_WORDS = re.compile(r"(?i)result|eval|score|metric|bench|summar|report|output|pred|run|log|experiment")
 _RANKING = re.compile(rb"\s*\S+[ \t]+[Qq]0[ \t]+\S+[ \t]+\d+[ \t]+\S+")
+_FEW_NAMESAKES = 20
 _JUDGMENTS = re.compile(r"(?i)qrel|judg(?:e)?ments")
 
 
@@ -54,11 +56,17 @@ def find_files(given: Sequence[str], post_text: str, shelf: Shelf) -> list[Found
     seen = {os.path.realpath(one) for one in named}
     spoken = telling_words(post_text)
 
-    def likelihood(path: Path) -> tuple[bool, bool, bool, int]:
-        is_spoken = bool(telling_words(path.stem) & spoken)
-        return path.name not in post_text, not _RESULT_WORDS.search(str(path)), not is_spoken, path.stat().st_size
-
     inside = {os.path.realpath(path): path for one in given if Path(one).is_dir() for path in walk(Path(one), _RESULTS)}
+    namesakes = Counter(path.name for path in inside.values())
+
+    def likelihood(path: Path) -> tuple[bool, bool, int, bool, int]:
+        # A name that a file in each of many folders has picks none of them.
+        is_named = "/".join(path.parts[-1 if namesakes[path.name] <= _FEW_NAMESAKES else -2 :]) in post_text
+        is_result = bool(_RESULT_WORDS.search(str(path))) or len(path.parts) == shallowest
+        is_spoken = bool(telling_words(path.stem) & spoken)
+        return not is_named, not is_result, len(path.parts), not is_spoken, path.stat().st_size
+
+    shallowest = min((len(path.parts) for path in inside.values()), default=0)
     kept, left, budget = list[str](), list[str](), limits.FOLDER_BYTES
     for path in sorted((path for real, path in inside.items() if real not in seen), key=likelihood):
         if _CONFIGURATION.fullmatch(path.name):

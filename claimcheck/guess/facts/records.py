@@ -27,6 +27,7 @@ _REPEAT = re.compile(r"(?i)(?<![a-z])(?:seed|run|trial|rep(?:eat)?|fold)[-_=]?\d
 _GOLD = re.compile(r"(?i)gold|true|truth|target|expected|reference|actual|label|answer")
 _PREDICTED = re.compile(r"(?i)pred|guess|output|response|generated|model|extract|hyp|parsed")
 _ITEM = re.compile(r"(?i)(?:^|[\W_])(?:q?id|idx|index|question|query|filename|file|prompt|problem|task)$")
+_SYSTEMS = re.compile(r"(?i)system|model|method|arm|approach|agent|config|variant|strategy|run|name|^key ")
 _CORPUS = re.compile(r"(?i)corpus|data_?set|collection|benchmark")
 _MOST_COLUMNS = 250
 _FEW_VALUES, _FEW_OUTCOMES, _MOST_CLASSES = 12, 6, 200
@@ -60,6 +61,7 @@ class Records:
     units: dict[str, str] = field(factory=dict)
     better: dict[str, str] = field(factory=dict)
     ids: Label | None = None
+    id_columns: set[str] = field(factory=set)
     # For each column of predictions: the gold classes and the predicted ones, one after the other.
     classes: dict[str, Label] = field(factory=dict)
     # Labels that no mean may be taken across, such as the measure in a long table.
@@ -226,7 +228,9 @@ def _add_ids(records: Records, table: Table, choices: Choices) -> None:
         by_name = [name for name in by_name if name != UNNAMED_INDEX or len(table) > 30]
         sizes = {name: len(set(texts(table.columns[name]))) for name in by_name if name}
         columns = [name for name, size in sizes.items() if size >= min(max(sizes.values()), 30) and size > 5][:1]
+    columns = columns or ([] if choices.id_by_position else _numbered(records))
     if columns:
+        records.id_columns = set(columns)
         records.ids = Label.of(list(map("/".join, zip(*(texts(table.columns[one]) for one in columns), strict=True))))
     # Without ids, many records of few systems are items. A summary has about as many names as lines.
     names = [one for name, one in records.labels.items() if name not in records.scores]
@@ -236,6 +240,24 @@ def _add_ids(records: Records, table: Table, choices: Choices) -> None:
         records.size > 300 or (records.size >= 8 and 3 * systems <= records.size) or (records.size >= 30 and is_binary)
     )
     records.has_items = bool(columns or id_column(table.columns) or choices.id_by_position) or is_long
+
+
+def _numbered(records: Records) -> list[str]:
+    """An id under any name: a column that tells many records apart by numbers, and is not called a system."""
+    return [
+        name
+        for name, label in records.labels.items()
+        if len(label.values) > records.size >= 30 and name not in records.scores and not is_system(name)
+        if all(re.search(r"\d", value) for value in label.values[1:])
+    ][:1]
+
+
+def is_repeat(column: str) -> bool:
+    return column == REPEAT or bool(_REPEAT.fullmatch(f"{column}0"))
+
+
+def is_system(column: str) -> bool:
+    return column in (FILE, FOLDER) or bool(_SYSTEMS.search(column))
 
 
 def _add_implied(records: Records, words: dict[str, list[str]], cuts: Sequence[int]) -> None:
@@ -339,6 +361,7 @@ def _joined(members: list[Records]) -> Records:
         whole.better |= one.better
         whole.kept_apart |= one.kept_apart
         whole.settings |= one.settings
+        whole.id_columns |= one.id_columns
         whole.claimed_as |= one.claimed_as
         whole.is_saved |= one.is_saved
         whole.corpus |= one.corpus

@@ -9,7 +9,7 @@ from attrs import define, field
 from claimcheck.claims.results import RECOMPUTED, RECORDED
 from claimcheck.core.estimates import Codes, Floats
 from claimcheck.guess.facts.axes import Axis, grouping_axes, groupings, identifying_axes, partition
-from claimcheck.guess.facts.records import ORIGINS, Label, Records
+from claimcheck.guess.facts.records import ORIGINS, Label, Records, is_repeat
 from claimcheck.guess.facts.summaries import (
     COUNT,
     Asked,
@@ -41,6 +41,8 @@ class Sheet:
     # For each question, the groups that have an answer, and the answers.
     answers: dict[Asked, list[tuple[Codes, Floats]]] = field(factory=lambda: defaultdict(list))
     size: int = 0
+    # The scores that are all 0 or 1, whose sum is a count.
+    binary: set[str] = field(factory=set)
 
     def add(self, groups: Codes, answers: dict[Asked, Floats], kept: np.typing.NDArray[np.bool_]) -> None:
         numbers = sum(map(len, self.groups)) + np.cumsum(kept) - 1
@@ -81,6 +83,7 @@ def _stated(records: Records, names: list[str], spoken: frozenset[str], most_fac
 def _grouped(records: Records, names: list[str], spoken: frozenset[str], most_facts: int) -> Sheet:
     sheet = Sheet(records, grouping_axes(records, spoken), RECOMPUTED if records.has_items else RECORDED)
     summariser = _Summariser(records, names, spoken)
+    sheet.binary = {name for name, one in summariser.scores.items() if one.is_binary}
     affordable = max(_LEAST_GROUPINGS, _WORK // (records.size * (len(names) + 2)))
     seen: set[bytes] = set()
     for tried, grouping in enumerate(groupings(sheet.axes, records)):
@@ -108,14 +111,14 @@ def _grouped(records: Records, names: list[str], spoken: frozenset[str], most_fa
 class _Summariser:
     def __init__(self, records: Records, names: list[str], spoken: frozenset[str]) -> None:
         self._records, self._spoken = records, spoken
-        self._scores = {name: Scores(records.scores[name]) for name in names}
+        self.scores = {name: Scores(records.scores[name]) for name in names}
         self._summaries = summaries_for(spoken)
-        self._ratios = ratios_for(records, self._scores, spoken) if records.has_items else []
+        self._ratios = ratios_for(records, self.scores, spoken) if records.has_items else []
 
     def answers(self, codes: Codes, others: list[Axis] | None) -> dict[Asked, Floats]:
         """`others` are the axes that a mean of means may be taken over; None for groups picked by their scores."""
         sizes = sizes_of(codes)
-        grouped = {name: Grouped(scores, codes, sizes) for name, scores in self._scores.items()}
+        grouped = {name: Grouped(scores, codes, sizes) for name, scores in self.scores.items()}
         found = {Asked("", COUNT): sizes}
         for (summary, detail), way in self._summaries.items():
             if others is not None or way.cost < 2:
@@ -152,6 +155,10 @@ class _Summariser:
                 if self._spoken & {"sd", "spread"}:
                     found[Asked(name, "sd of means", axis.name)] = np.sqrt(means.squares / (means.n - 1))
                     found[Asked(name, "sd of means", f"{axis.name}, population")] = np.sqrt(means.squares / means.n)
+        # Unlike a mean, an F1 of pooled seeds is not the mean of the seeds' own.
+        for name, classes in self._records.classes.items() if is_repeat(axis.name) else ():
+            for metric, values in of_classes(classes, finer, len(sizes)):
+                found[Asked(f"{name}.{metric}", "average", axis.name)] = Grouped(Scores(values), homes, parts).mean
         return found
 
     def _of_items(self, grouped: dict[str, Grouped], codes: Codes) -> dict[Asked, Floats]:

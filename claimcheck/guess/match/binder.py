@@ -99,7 +99,9 @@ def bind_to_runs(project: Project, name: str) -> Bound:
     opened = project.opened(name)
     cuts = cuts_in(text_of(opened))
     records = [one for run in runs for one in records_of_run(run, cuts)]
-    return bind(opened, library_for([opened], records, aliases_of(project.claims)))
+    # A lone run's main system goes by its row's name too.
+    rows = {run.default_row: run.name for run in runs if len(runs) == 1 and run.default_row}
+    return bind(opened, library_for([opened], records, rows | aliases_of(project.claims)))
 
 
 def aliases_of(claims: ClaimsFile) -> dict[str, str]:

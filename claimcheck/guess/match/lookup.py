@@ -1,6 +1,5 @@
 """Words to the figure that they name, among the facts and the post's own cells. No value has a say."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,12 +9,10 @@ from claimcheck.claims.results import RECOMPUTED
 from claimcheck.core.units import conversion, is_physical
 from claimcheck.guess.facts.axes import MOST_AXES
 from claimcheck.guess.facts.facts import SUMMARY
-from claimcheck.guess.facts.records import FILE, FOLDER, PLACE, REPEAT
+from claimcheck.guess.facts.records import PLACE, REPEAT, is_system
 from claimcheck.guess.facts.words import SUMMARY_CUES, words_of
 from claimcheck.guess.match.figures import Figure, figure_of
 from claimcheck.guess.match.odds import Library
-
-_SYSTEMS = re.compile(r"(?i)system|model|method|arm|approach|agent|config|variant|strategy|run|name|^key ")
 
 
 class Question(NamedTuple):
@@ -80,6 +77,7 @@ def _in_sheet(
         if len(wanted) > 1:
             return []
         groups = groups[own == wanted[0] if wanted else ~facts.needs_name[own]]
+    measures = np.unique(facts.measure[facts.crossing(groups, measures)])
     for at in (2, 0, 1):
         own = facts.measure_coordinates[measures, at]
         said = (set(one.get((number, MOST_AXES + at), ())).intersection(own.tolist()) for one in named)
@@ -115,11 +113,7 @@ def _is_all_said(library: Library, own: list[int], number: int, question: Questi
 
 
 def _has_systems(library: Library, number: int) -> bool:
-    return any(axis.varies and _is_system(axis.name) for axis in library.facts.sheets[number].axes)
-
-
-def _is_system(axis: str) -> bool:
-    return axis in (FILE, FOLDER) or bool(_SYSTEMS.search(axis))
+    return any(axis.varies and is_system(axis.name) for axis in library.facts.sheets[number].axes)
 
 
 def _is_sure(
@@ -129,8 +123,9 @@ def _is_sure(
     facts, sheet = library.facts, library.facts.sheet(fact)
     own = facts.coordinates_of(fact).tolist()
     is_said = any(own[-2] in found for one in named for found in one.values()) or is_physical(question.unit)
-    pooled = [axis for axis, at in zip(sheet.axes, own, strict=False) if axis.varies and not at and axis.name != REPEAT]
-    is_plain = all(not (_is_system(axis.name) or axis.name == PLACE) for axis in pooled)
+    rows = facts.rows_of(fact)
+    pooled = [axis for axis in sheet.axes if np.ptp(axis.label.codes[rows]) and axis.name != REPEAT]
+    is_plain = all(not (is_system(axis.name) or axis.name == PLACE) for axis in pooled)
     is_only = len({one.asked.metric for one in facts.measures} - {""}) == 1
     return (is_said or is_only) and is_plain and (not pooled or facts.needs_name[own[:MOST_AXES]].any())
 
@@ -140,7 +135,7 @@ def rivals_of(library: Library, figure: Figure) -> Iterator[Figure]:
     facts = library.facts
     own = facts.coordinates_of(figure.fact)[:MOST_AXES].tolist() if figure.fact is not None else []
     varied = [at for at, one in enumerate(own) if facts.needs_name[one]]
-    varied = [at for at in varied if _is_system(facts.coordinates[own[at]].axis)] or varied
+    varied = [at for at in varied if is_system(facts.coordinates[own[at]].axis)] or varied
     for fact in facts.alike(figure.facts[0], varied).tolist() if len(varied) == 1 else ():
         if fact != figure.fact and facts.coordinates_of(fact)[varied[0]]:
             yield figure_of(facts, fact)

@@ -106,7 +106,9 @@ class Names:
         for at in np.flatnonzero(cover > _NAMED).tolist():
             one = self.coordinates[at]
             # Rivals may share a word of a system's name, but each word of a metric's changes what it is.
-            if one.role != SUMMARY and not (one.role == METRIC and self.words(one) - said - FILLER):
+            is_partial = (one.role == METRIC or one.is_id) and self.words(one) - said - FILLER
+            # The 10 of "nDCG@10" is not the tenth query.
+            if one.role != SUMMARY and not is_partial and not (one.is_id and one.value.isdigit()):
                 found[one.dimension][at] = self.words(one) & said
         return {
             dimension: [

@@ -85,7 +85,9 @@ def _mentions(text: str, masked: str) -> list[Mention]:
         before = text[max(0, one.start() - 30) : one.start()]
         # "Over A and B", but not "over A, and B has".
         is_listed = found and found[-1].is_baseline and masked[found[-1].end : one.start()] in (" and ", ", ")
-        is_listed = is_listed and not re.match(rf"\s{any_of('having')}(?<!with)", masked[one.end() :])
+        is_listed = is_listed and not re.match(
+            rf"\s{any_of('having rise fall good bad')}(?<!with)", masked[one.end() :]
+        )
         is_owner = found and _CHANGED.search(before) and re.match(r"['’]s\b", masked[one.end() :])
         is_baseline = bool(_AGAINST.search(before) or is_listed or is_owner)
         found.append(Mention(*one.span(), text[one.start() : one.end()], is_baseline))

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from claimcheck.core.check import FAIL, OK
-from claimcheck.core.units import PERCENT
+from claimcheck.core.units import PERCENT, is_physical
 from claimcheck.guess.facts.summaries import COUNT
 from claimcheck.guess.match.cells import Cells
 from claimcheck.guess.match.companions import companions
@@ -19,10 +19,8 @@ from claimcheck.guess.match.readings import Reading
 from claimcheck.guess.match.sentences import Sentence
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.sums import summed
-from claimcheck.guess.match.vocabulary import Vocabulary
+from claimcheck.guess.match.vocabulary import PLACE, Vocabulary
 from claimcheck.guess.match.wording import direction_of, says
-
-_PLACE = re.compile(r"\bon (?:the )?([A-Za-z]*[A-Z][\w.@-]*\w)")
 
 
 class Prose:
@@ -100,12 +98,20 @@ class Prose:
 
     def _look_up(self, question: Question) -> Named | None:
         fact, cell = fact_named(self._library, question), self._cells.named(question)
+        if (found := fact or cell) and is_physical(question.unit) and not self._may_be_timed(found.figures[0]):
+            return None
         if fact and cell and not fact.figures[0].agrees_with(cell.figures[0]):
             return Named(fact.figures, False)
         return fact or cell
 
+    def _may_be_timed(self, figure: Figure) -> bool:
+        words = {word for fact in figure.facts for word in self._library.words_of(fact)}
+        return is_physical(figure.unit) or bool(words & {"latency", "time"})
+
     def _judge(self, reading: Reading) -> bool:
         """A count that is not the figure's own, as in "on 20 queries", makes the sentence one about something else."""
+        if (presumed := self._vocabulary.presumed) and presumed in reading.parse.sentence.words:
+            reading.figures = {slot: Named(one.figures, False) for slot, one in reading.figures.items()}
         found = {slot: judged(slot, *one) for slot, one in reading.figures.items()}
         understood = (
             one for one in reading.parse.sentence.slots if reading.parse.clause_end(one.printed.start) is not None
@@ -142,7 +148,7 @@ class Prose:
     def _repeat(self, slot: Slot, sentence: Sentence) -> Verdict | None:
         if slot.is_count and (size := self._size(slot, sentence)):
             return Verdict(slot, OK, size)
-        if any(map(self._vocabulary.is_unknown, _PLACE.findall(slot.labels[0]))):
+        if any(map(self._vocabulary.is_unknown, PLACE.findall(slot.labels[0]))):
             return None
         figures = (self._verdicts[one].figure for one in sentence.slots if one is not slot)
         beside = [one.source for one in figures if one and one.source and one.source.in_table]

@@ -139,7 +139,7 @@ class Reading:
         # In "A (0.5) beats B (0.4)" the second is B's. In "A beats B (0.5)" it may be either's.
         for one in self.parse.within(self._own[slot][0] - 1, slot.printed.start, baseline=True)[-1:]:
             between = self.parse.masked[one.end : slot.printed.start]
-            if re.fullmatch(rf"[\s(]*|['’]s[\s({NAME}]*(?:of\s)?", between):
+            if re.fullmatch(rf"(?:['’]s)?[\s({NAME}]*(?:of\s|[=:]\s?)?", between):
                 return self.named(self._own[slot], one.text, unit=slot.printed.unit) if self.scores else None
         return self.named(self._own[slot], unit=slot.printed.unit)
 
@@ -154,6 +154,8 @@ class Reading:
             return []
         if self.parse.sentence.is_ordered(*run[:2]):
             rivals = rivals[::-1] if rivals[1].is_baseline else []
+        elif re.fullmatch(r"['’]s\s", self.parse.masked[rivals[-1].end : start]):
+            return []
         span = self._own[run[0]][0], self._own[run[-1]][1]
         return [self.named(span, one.text, rivals, slot.printed.unit) for one, slot in zip(rivals, run, strict=False)]
 
@@ -162,7 +164,10 @@ class Reading:
         sentence, (a, b) = self.parse.sentence, (self.figures.get(one) for one in (first, second))
         is_ordered = sentence.is_ordered(first, second)
         is_unnamed = not self.parse.within(*self._own[second]) or is_ordered
-        if a and b and a.figures[0].is_same(b.figures[0]) and is_unnamed:
+        is_same = a and b and a.figures[0].is_same(b.figures[0])
+        if b and is_same and not is_unnamed:
+            self.figures[first] = self.figures[second] = Named(b.figures, False)
+        elif b and is_same:
             others = list(rivals_of(self.library, b.figures[0]))
             is_cause = re.search(rf"(?i){NAME}\s(?:{_MOVES}|takes)\s{NAME}", self.parse.masked[: first.printed.start])
             is_pair = len(others) == 1 and (

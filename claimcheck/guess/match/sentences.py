@@ -16,6 +16,7 @@ from claimcheck.posts.model import Block, Number, Post
 
 # How many characters on either side of a number are read.
 _REACH = 300
+_FROM = re.compile(r"(?i)(?:\bfrom(?:\s[^,;]{1,40}['’]s)?|从)\W*$")
 _TO = r"[^,;]{0,30}?(?:\bto\b|\w*到|至)\W*"
 _LEVEL = re.compile(r"(?i)[\s-]*(?:\w+[\s-]){0,2}(?:CIs?\b|confidence|interval|credible)")
 
@@ -52,7 +53,7 @@ class Sentence:
     def is_ordered(self, first: Slot, second: Slot) -> bool:
         """Whether two numbers are "from X to Y" or "X → Y"."""
         between = self.block.text[first.printed.end : second.printed.start]
-        is_from = re.search(r"(?i)(?:\bfrom|从)\W*$", self.before(first)) and re.fullmatch(_TO, between)
+        is_from = _FROM.search(self.before(first)) and re.fullmatch(_TO, between)
         return bool(is_from or re.fullmatch(r"[^,;]{0,30}?(?:→|->)[^,;]{0,20}", between))
 
     def beside(self, slot: Slot, words: int) -> tuple[str, str]:

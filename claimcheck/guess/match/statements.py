@@ -68,7 +68,7 @@ def _sides(reading: Reading, pairs: Sequence[Pair]) -> tuple[Figure, Figure] | N
 
 
 def _order(reading: Reading) -> Iterator[Statement]:
-    """ "A lifts it from X to Y", or "A beats B"."""
+    """ "A lifts it from X to Y", "A beats B", or "A wins with X against Y"."""
     parse, sentence = reading.parse, reading.parse.sentence
     if reading.moved:
         first, second = reading.moved
@@ -76,6 +76,9 @@ def _order(reading: Reading) -> Iterator[Statement]:
         words = sentence.text[sentence.clauses[first][0] : first.printed.start]
     elif parse.is_whole and parse.within(0, sentence.end, baseline=True) and sentence.slots == reading.scores:
         pairs, end, words = reading.compared(sentence.start, sentence.end), sentence.end, sentence.words
+    elif len(scores := reading.scores) == 2 and says("baseline", sentence.before(scores[1])[-20:]):
+        pairs, end = [(reading.figures[scores[1]], reading.figures[scores[0]])], scores[1].printed.end
+        words = sentence.before(scores[0]) if sentence.slots == scores else ""
     else:
         return
     way, word = direction_of(words)

@@ -14,7 +14,7 @@ from claimcheck.guess.match.wording import direction_of, says
 _TURNED = {"diff": "drop", "relative": "relativeDrop", "ratio": "speedup"}
 _OF = re.compile(r"(?i)\s*(?:\w+\s)?(?:/|of|out of)\s*(?:the\s)?")
 # Between a pair of numbers and what is said of them, if nothing else can be meant.
-_TIED = re.compile(r"(?i)\s*(?:[a-z]+\s*)?[(=,:（]\s*(?:an?\s)?")
+_TIED = re.compile(r"(?i)\s*(?:[a-z]+\s*)?[(=,:（]\s*(?:an?\s|by\s)?")
 _NEAR = 60
 
 
@@ -67,7 +67,8 @@ def _change(slot: Slot, sentence: Sentence, pair: Sequence[Verdict]) -> Iterator
     is_alike = one.is_money == other.is_money and (
         one.unit == other.unit or other.start - one.end < 8 or bool(one.unit and other.unit)
     )
-    if not is_alike or not (is_marked or direction_of(words)[0] or says("change", words)):
+    is_change = is_marked or direction_of(words)[0] or says("change", words) or sentence.before(slot).endswith(" by ")
+    if not (is_alike and is_change):
         return
     is_ordered = sentence.is_ordered(first, second)
     for a, b in [pair] if is_ordered else [pair[::-1], pair]:
@@ -86,5 +87,5 @@ def _change(slot: Slot, sentence: Sentence, pair: Sequence[Verdict]) -> Iterator
                     or other.unit == PERCENT
                 )
             ],
-            is_ordered and is_marked and slot.printed.unit != PERCENT,
+            is_ordered and (is_marked if slot.printed.unit != PERCENT else other.unit != PERCENT and other.value > 1),
         )

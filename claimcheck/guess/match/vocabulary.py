@@ -15,6 +15,7 @@ _TITLED = re.compile(
     r"\b[A-Za-z]+[A-Z\d][\w@-]*|(?i:\b(?:on|with|for|in) (?:the )?([\w-]+))"
     rf"|[\w-]+(?= (?i:{any_of('items')}))"
 )
+PLACE = re.compile(r"\b[Oo]n (?:the )?([A-Za-z]*[A-Z][\w.@-]*\w)")
 
 
 class Vocabulary:
@@ -25,6 +26,10 @@ class Vocabulary:
         corpora = [one for sheet in library.facts.sheets for one in sheet.records.corpus]
         titles = [block.text for block in post.blocks if block.tag == "h1"][:1]
         self._theme = {word for text in corpora or titles for word in words_of(text)}
+        # Failing both, a post that speaks of one data set is presumably about that one.
+        places = {name for block in post.blocks for name in PLACE.findall(block.text) if not self.is_name(name)}
+        self.presumed = places.pop() if len(places) == 1 and not self._theme else None
+        self._theme.update(words_of(self.presumed or ""))
 
     def learn(self, labels: Iterable[str]) -> None:
         self._names.update(word for label in labels for word in words_of(label))

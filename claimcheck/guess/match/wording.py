@@ -18,8 +18,8 @@ KNOWN = {
     "relative": r"relative(?! to)",
     "baseline": r"over|vs\.?|versus|than|against|from|compared (?:to|with)|relative to|above|below|behind|ahead of"
     r"|unlike|(?:beaten|outperformed) by|(?:su|in)[pf]erior to|edges out|beats?|(?:out|under)perform(?:s|ed)?|trails?"
-    r"|surpass(?:es|ed)|matches|(?<=fast )as",
-    "ahead": r"beats?|beaten|outperform(?:s|ed)?|surpass(?:es|ed)|ahead of|superior|edges out",
+    r"|surpass(?:es|ed)|matches|(?<=fast )as|(?<=improve[sd] )(?:up)?on",
+    "ahead": r"beats?|beaten|outperform(?:s|ed)?|surpass(?:es|ed)|ahead of|superior|edges out|wins|won",
     "behind": r"trails?|underperform(?:s|ed)?|behind|inferior",
     "best": r"best|strongest",
     "worst": r"worst|weakest",
@@ -32,11 +32,12 @@ KNOWN = {
     "noise": r"n\.s\.|insignificant|non-?significant|inconclusive|within (?:the )?noise",
     "having": r"is|are|was|were|ha(?:s|ve|d)|reach(?:es|ed|ing)?|get(?:s|ting)?|got|scor(?:es?|ed|ing)|tak(?:es?|ing)"
     r"|took|achiev(?:es?|ed|ing)|obtain(?:s|ed)?|attain(?:s|ed)?|yield(?:s|ed)?|gives?|gave|averag(?:es|ed)|needs?"
-    r"|(?:comes in|stands|sits) at|of|to|at|with",
+    r"|(?:comes in|stands|sits) at|deliver(?:s|ed)|show(?:s|ed)|record(?:s|ed)|of|to|at|with",
     "items": r"(?<!est )(?:quer(?:y|ies)|(?:question|item|example|sample|task|problem|case|instance|pair|prompt)s?)",
     "plain": r"an?|as|the|our|we|it|its|this|that|which|and|but|while|whereas|on|in|for|by|under|using|across|per"
     r"|out of|only|just|also|still|again|here|now|today|overall|all|respectively|mean|average|system|model"
-    r"|method|baseline|results?|value|rate|CI|confidence|interval|standard|p|n",
+    r"|method|baseline|results?|value|rate|CI|confidence|interval|standard|p|n|approach|pipeline|retriever|retrieval|search"
+    r"|experiments|however|(?<=we )(?:find|found|see)|(?<=reciprocal )rank",
 }
 # These say that numbers may be of another experiment, or are denied. They matter where words need not be understood.
 WORDING = KNOWN | {
