@@ -7,7 +7,7 @@ from claimcheck.guess.facts.words import telling_words
 from claimcheck.guess.match.decision import Verdict, judged
 from claimcheck.guess.match.features import SCOPES
 from claimcheck.guess.match.grids import Board
-from claimcheck.guess.match.lookup import Question, fact_named
+from claimcheck.guess.match.lookup import Named, Question, fact_named
 from claimcheck.guess.match.odds import Library
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.vocabulary import Vocabulary
@@ -55,11 +55,24 @@ def _by_name(library: Library, slot: Slot, taught: Mapping[str, str]) -> Verdict
     """The labels must say all of one figure and nothing else. One that other cells explain says what they are."""
     if not any(map(telling_words, slot.labels[:2])) or telling_words(slot.labels[2]):
         return None
-    own = " ".join(label for label in slot.labels[:2] if label not in taught)
-    labels = " ".join(taught.get(label, label) for label in slot.labels[:2])
-    around = [text for text, weight in sorted(slot.scope[5:], key=lambda one: -one[1]) if len(text) < _TITLE]
-    named = fact_named(library, Question([labels, *around], own, own, slot.printed.unit))
+    lessons = {word for label in slot.labels[:2] for word in taught.get(label, "").split()}
+    named = _named(library, slot, {})
+    if not named or not lessons <= library.words_of(named.figures[0].facts[0]) or not _are_words(slot.labels[0]):
+        # What a label was taught is a guess from values, which accuses no number of few digits.
+        named = _named(library, slot, taught) if lessons else None
+        named = named and Named(named.figures, named.is_sure and slot.is_telling)
     if not named or not slot.factors(named.figures[0].unit):
         return None
     verdict = judged(slot, *named)
     return verdict if verdict.status in (OK, FAIL) else None
+
+
+def _are_words(label: str) -> bool:
+    return not label or any(map(str.isalpha, label))
+
+
+def _named(library: Library, slot: Slot, taught: Mapping[str, str]) -> Named | None:
+    own = " ".join(label for label in slot.labels[:2] if label not in taught)
+    labels = " ".join(taught.get(label, label) for label in slot.labels[:2])
+    around = [text for text, weight in sorted(slot.scope[5:], key=lambda one: -one[1]) if len(text) < _TITLE]
+    return fact_named(library, Question([labels, *around], own, own, slot.printed.unit))

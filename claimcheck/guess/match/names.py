@@ -127,8 +127,8 @@ class Names:
         """The words of a text that none of these coordinates has."""
         known = {word for at in coordinates for word in self.words(self.coordinates[at])}
         words = words_of(text)
-        runs = [*((word,) for word in words), *_runs(words)]
-        explained = {word for run in runs if known & self.matched("".join(run)).keys() for word in run}
+        explained = {word for word in words if known & self.matched(word).keys()}
+        explained |= {word for run in _runs(words) if "".join(run) in known for word in run}
         explained |= {
             word
             for name, meaning in self._aliases.items()

@@ -20,6 +20,7 @@ _ASIDE = re.compile(rf",\s(?:which|who|whose)\s[^,{NUMBER}]*,(?=\s(?!and\b)[a-z]
 _BREAK = re.compile(r";|—|\s[-–]\s|,\s(?:and|but|while|whereas|which|so)\b")
 _MENTION = re.compile(rf"{NAME}+(?:\s(?:with\s|\+\s)?{NAME}+)*")
 _AGAINST = re.compile(rf"(?i){any_of('baseline')}\s(?:the\s|that of\s|our\s)*\Z")
+_VERB = re.compile(rf"\s{any_of('having rise fall good bad')}(?<!with)")
 _CHANGED = re.compile(rf"(?i)(?:{any_of('rise fall good bad')}|takes)\s(?:the\s)?\Z")
 
 
@@ -85,9 +86,7 @@ def _mentions(text: str, masked: str) -> list[Mention]:
         before = text[max(0, one.start() - 30) : one.start()]
         # "Over A and B", but not "over A, and B has".
         is_listed = found and found[-1].is_baseline and masked[found[-1].end : one.start()] in (" and ", ", ")
-        is_listed = is_listed and not re.match(
-            rf"\s{any_of('having rise fall good bad')}(?<!with)", masked[one.end() :]
-        )
+        is_listed = is_listed and not _VERB.match(masked, one.end())
         is_owner = found and _CHANGED.search(before) and re.match(r"['’]s\b", masked[one.end() :])
         is_baseline = bool(_AGAINST.search(before) or is_listed or is_owner)
         found.append(Mention(*one.span(), text[one.start() : one.end()], is_baseline))
