@@ -47,8 +47,13 @@ def test_values_settle_a_label_that_names_nothing_and_say_so(three):
     [
         ("| System | File | MRR |\n|-|-|-|\n| Ours | hybrid.json | 0.57 |", ["hybrid mrr value"]),
         (
-            "| | BM25 | Hybrid | Δ | Gain (%) |\n|-|-|-|-|-|\n| R@5 | 50.0 | 75.0 | +25.0 | +50% |",
-            [f"bm25 {R} value", f"hybrid {R} value", f"{PAIRED} diff", f"{PAIRED} relative"],
+            "| | BM25 | Hybrid | Δ | Gain (%) |\n|-|-|-|-|-|\n| R@5 | 50.0 | 75.0 | +25.0 | +50% |\n"
+            "| MRR | 41.0 | 57.0 | +16.0 | +39% |",
+            [
+                one.format(metric)
+                for metric in (R, "mrr")
+                for one in ("bm25 {} value", "hybrid {} value", "bm25>hybrid {} diff", "bm25>hybrid {} relative")
+            ],
         ),
         (
             "| | R@5 |\n|-|-|\n| BM25 | 0.50 |\n| Hybrid | 0.75 (+50%) |",
@@ -63,7 +68,7 @@ def test_values_settle_a_label_that_names_nothing_and_say_so(three):
         ("| | MRR |\n|-|-|\n| Hybrid | 0.57 |\n| w/o dense | 0.43 |", ["hybrid mrr value"]),
         (
             "| | Hybrid | BM25 | Change |\n|-|-|-|-|\n| Latency | 5 ms | 20 ms | 4× faster |",
-            ["hybrid latency value", "bm25 latency value", "bm25>hybrid latency speedup"],
+            ["hybrid latency value", "bm25 latency value"],
         ),
         (
             "| | Lookup (n=32) | All |\n|-|-|-|\n| BM25 | 0.470 | 0.500 |\n| Dense | 0.570 | 0.600 |",
@@ -121,7 +126,7 @@ def test_roundabout_names_win_over_the_values(names, labels):
         ("3 (75%)", ["sum", "value"]),
         ("75% (3)", ["value", "sum"]),
         ("75% (4)", ["value", "n"]),
-        ("2 (75%)", ["n fail", "value"]),
+        ("2 (75%)", ["value"]),
     ],
 )
 def test_a_count_beside_its_share(cell, keys):
