@@ -1,0 +1,142 @@
+"""Words choose a figure in prose, a table's own names settle its cells, and values alone accuse little."""
+
+import json
+import random
+from math import comb
+
+import numpy as np
+import pytest
+from helpers import bound, drafted, read_json, write, write_run
+
+import claimcheck
+from claimcheck import limits
+
+
+def long_table(scores, metric="ndcg@10", id_column="query_id", name="q{}"):
+    rows = (f"{name.format(at)},{system},{one}\n" for system, own in scores.items() for at, one in enumerate(own))
+    return write("scores.csv", f"{id_column},system,{metric}\n" + "".join(rows))
+
+
+# The means are 0.40 and 0.52.
+TWO = {"owl": [0.3, 0.5] * 20, "lark": [0.42, 0.62] * 20}
+
+
+def statuses(text, *files):
+    return [one.status for one in claimcheck.audit(write("post.md", text), list(files)).checks]
+
+
+@pytest.mark.parametrize("name", ["q{}", "{}"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Owl has an nDCG@10 of 0.400.", ["ok"]),
+        ("Owl has an nDCG@10 of 0.520.", ["fail"]),
+        ("Lark improves nDCG@10 over owl by 30%.", ["ok"]),
+        ("Lark improves nDCG@10 over owl by 12%.", ["fail"]),
+        ("| | nDCG@10 |\n|-|-|\n| owl | 0.52 |\n| lark | 0.40 |", ["fail", "fail"]),
+        ("| | nDCG@10 |\n|-|-|\n| owl | 0.43 |\n| lark | 0.52 |", ["fail", "ok"]),
+    ],
+)
+def test_the_names_of_a_long_table_choose_the_figure(name, text, expected):
+    assert statuses(text, long_table(TWO, name=name)) == expected
+
+
+@pytest.mark.parametrize("value", ["0.43", "0.57", "0.41", "0.99"])
+def test_a_value_has_no_say_in_what_a_sentence_is_about(three, value):
+    assert bound(f"We find that dense retrieval has an MRR of {value}.") == [
+        "dense mrr value" + " fail" * (value != "0.43")
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"Dense has an MRR of {}", they said.',
+        "> Dense has an MRR of {}.",
+        "Last year dense had an MRR of {}.",
+        "Dense had an MRR of {} before the fix.",
+        "Their paper claims:\n\n- Dense has an MRR of {}.",
+        "Dense has a recall@5 of 0.60. It takes {} MB.",
+    ],
+)
+@pytest.mark.parametrize("value", ["0.43", "0.47"])
+def test_a_sentence_that_is_not_understood_is_neither_confirmed_nor_accused(three, text, value):
+    assert [one.text.split()[0] for one in drafted(text.format(value)).unplaced] == [value]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hybrid lifts MRR from BM25's 0.41 to 0.57.", ["a", "b", "diff"]),
+        ("Hybrid (MRR 0.57) beats BM25 (MRR 0.41).", ["b", "a", "diff"]),
+        ("On MRR, hybrid wins with 0.57, against 0.41 for BM25.", ["b", "a", "diff"]),
+        ("Compared to BM25, hybrid improves MRR by 39%.", ["relative"]),
+    ],
+)
+def test_each_side_of_a_comparison_gets_its_own_number(three, text, expected):
+    assert bound(text) == [f"bm25>hybrid mrr {key}" for key in expected]
+
+
+def test_a_loser_that_is_said_to_win(three):
+    assert bound("On MRR, BM25 wins with 0.41, against 0.57 for hybrid.")[-1] == "hybrid>bm25 mrr diff fail"
+
+
+def test_a_data_set_that_the_files_do_not_name_confirms_and_never_accuses():
+    file = long_table(TWO)
+    assert statuses("On Birds, owl has an nDCG@10 of 0.400.", file) == ["ok"]
+    assert statuses("On Birds, owl has an nDCG@10 of 0.450.", file) == []
+    assert statuses("On Birds, owl has an nDCG@10 of 0.400. On Trees, lark has an nDCG@10 of 0.520.", file) == []
+
+
+def test_the_k_of_pass_at_k_names_no_task():
+    dice = random.Random(1)
+    passes = {f"Task/{at}": [dice.random() < 0.3 for _ in range(5)] for at in range(13)}
+    lines = (json.dumps({"task_id": task, "passed": one}) for task, own in passes.items() for one in own)
+    write("tiny.jsonl", "\n".join(lines))
+    cells = [np.mean([1 - comb(5 - sum(own), k) / comb(5, k) for own in passes.values()]) for k in (1, 2, 5)]
+    row = " | ".join(f"{100 * one:.1f}" for one in cells)
+    found = statuses(f"| Model | pass@1 | pass@2 | pass@5 |\n|-|-|-|-|\n| tiny | {row} |", "tiny.jsonl")
+    assert "fail" not in found
+
+
+def test_one_success_is_not_100_percent():
+    write_run("tiny", {"passed": [1, 0, 0, 0]})
+    assert bound("| | tiny |\n|-|-|\n| passed | 25.0% |\n| passed, in total | 100.0% |") == ["tiny passed value"]
+
+
+def test_an_f1_is_averaged_over_seeds_too():
+    # Class 1 of seed 0: 1 right, said once, true twice, so F1 is 2/3; class 0 has 4/5. Seed 1 is always right.
+    gold, said = [0, 0, 1, 1], {0: [0, 0, 0, 1], 1: [0, 0, 1, 1]}
+    rows = (f"{seed},{at},{gold[at]},{own[at]}\n" for seed, own in said.items() for at in range(4))
+    write("svm.csv", "seed,example_id,y_true,y_pred\n" + "".join(rows))
+    post = write("post.md", "| Model | Macro F1 |\n|-|-|\n| svm | 0.8667 |")
+    (check,) = claimcheck.audit(post, "svm.csv").checks
+    assert (check.status, check.computed) == ("ok", pytest.approx(((2 / 3 + 4 / 5) / 2 + 1) / 2))
+
+
+@pytest.mark.parametrize("column", ["case", "dialogue"])
+def test_items_are_items_whatever_their_id_is_called(column):
+    for name, own in TWO.items():
+        write(f"out/{name}.jsonl", "\n".join(json.dumps({column: f"c{at}", "f1": one}) for at, one in enumerate(own)))
+    result = claimcheck.audit(write("post.md", "| | F1 |\n|-|-|\n| owl | 0.400 |\n| lark | **0.520** |"), "out")
+    assert (result.bases.recomputed, [(one.n, round(one.diff, 9)) for one in result.leads]) == (2, [(40, 0.12)])
+
+
+def test_shallow_files_and_named_ones_are_read_first(monkeypatch):
+    monkeypatch.setattr(limits, "FOLDER_FILES", 2)
+    for name in ("summary", "a/one", "a/b/two", "a/b/c/deepest"):
+        write(f"results/{name}.csv", "model,f1\nowl,0.5\n" + "lark,0.25\n" * (name == "summary"))
+    result = claimcheck.audit(write("post.md", "See deepest.csv. Owl has an F1 of 0.5."), "results")
+    assert [one.file for one in result.files] == ["results/a/b/c/deepest.csv", "results/summary.csv"]
+
+
+def test_a_new_row_of_means_and_spreads_is_claimed_like_its_neighbours(cli):
+    scores = {"owl": (0.9369, 0.0156), "lark": (0.8649, 0.0541), "wren": (0.7387, 0.0563)}
+    write("s.json", json.dumps({name: {"f1_mean": mean, "f1_std": sd} for name, (mean, sd) in scores.items()}))
+    cli("import", "s.json", "--name", "d")
+    rows = [f"| {name} | {mean} ± {sd} |\n" for name, (mean, sd) in scores.items()]
+    drafted("| Model | F1 |\n|-|-|\n" + "".join(rows[:2]), write=True)
+    write("post.md", "| Model | F1 |\n|-|-|\n" + "".join(rows))
+    claimcheck.draft(update=True, write=True)
+    assert [one["table"]["rows"]["wren"] for one in read_json("claims.json")["claims"]] == [{"run": "d-wren"}] * 2
+    assert claimcheck.verify(strict=True).counts.ok == 6
