@@ -223,10 +223,22 @@ def test_valid_utf8_is_always_read_as_utf8():
         assert (found, encoding == "utf-8" or text.isascii()) == (text, True)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "cp1252"])
-@pytest.mark.parametrize("mark", ["", "\ufeff"])
+WIDE = ["utf-16le", "utf-16be", "utf-32le", "utf-32be"]
+
+
+@pytest.mark.parametrize("encoding", WIDE)
+def test_wide_text_without_its_mark_is_refused(encoding):
+    with pytest.raises(
+        ClaimcheckError, match="f: this is not a text file, or its encoding is unknown; save it as UTF-8"
+    ):
+        decode_exactly("It scores 0.75.".encode(encoding), "f")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "mark"), [("utf-8", ""), ("cp1252", ""), *((one, "\ufeff") for one in ("utf-8", *WIDE))]
+)
 def test_text_encodes_to_the_bytes_that_it_came_from(encoding, mark):
-    text = mark * (encoding != "cp1252") + "The café scores 0.75 ± 0.02 on these queries.\r\n"
+    text = mark + "The café scores 0.75 ± 0.02 on these queries.\r\n"
     assert decode_exactly(text.encode(encoding), "f") == (text, encoding)
 
 
@@ -238,6 +250,7 @@ def test_a_stray_byte_lets_no_garbled_number_pass(cli, number):
     assert (result.code, "is in a form that is not read" in result.out) == (2, True)
 
 
-def test_bytes_that_fit_no_encoding_are_an_error_at_their_line():
+@pytest.mark.parametrize("start", ["“0.5” and 0.25", "\ufeff0.5 and 0.25"])
+def test_bytes_that_fit_no_encoding_are_an_error_at_their_line(start):
     with pytest.raises(ClaimcheckError, match=r"f:2: .* mixes encodings"):
-        decode_exactly("−0.5 and −0.25\n".encode() + b"caf\xe9", "f")
+        decode_exactly(f"{start}\n".encode() + b"caf\xe9", "f")

@@ -1,6 +1,7 @@
 """Files as people save them, to bytes and text."""
 
 import io
+import logging
 import os
 import sys
 import zlib
@@ -14,7 +15,8 @@ from claimcheck.errors import Absent, ClaimcheckError
 
 PathLike = str | os.PathLike[str]
 
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1252"
+# What it would print of bytes that it cannot decode is said in an error instead.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def unreadable(name: str, error: Exception) -> ClaimcheckError:
@@ -80,13 +82,11 @@ def unpack(data: bytes, name: str) -> bytes:
 
 def decode_exactly(data: bytes, name: str) -> tuple[str, str]:
     """Text and encoding, such that `text.encode(encoding)` is `data` again: a byte-order mark stays in the text."""
-    import chardet
+    from bs4.dammit import UnicodeDammit
 
-    found = chardet.detect(data, include_encodings=_ENCODINGS.split(), max_bytes=len(data) + 1, compat_names=False)
-    # These codecs would drop the mark or choose a byte order of their own, and an edit may need more than ASCII.
-    order = "le" if data.startswith(b"\xff") else "be"
-    exact = {"utf-16": f"utf-16-{order}", "utf-32": f"utf-32-{order}", "utf-8-sig": "utf-8", "ascii": "utf-8"}
-    encoding = exact.get(found["encoding"] or "ascii", str(found["encoding"]))
+    found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    # Past those two it asks whatever detector is installed, and a result must not depend on that.
+    encoding = found.detector.sniffed_encoding or ("cp1252" if found.original_encoding == "cp1252" else "utf-8")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
