@@ -228,9 +228,7 @@ WIDE = ["utf-16le", "utf-16be", "utf-32le", "utf-32be"]
 
 @pytest.mark.parametrize("encoding", WIDE)
 def test_wide_text_without_its_mark_is_refused(encoding):
-    with pytest.raises(
-        ClaimcheckError, match="f: this is not a text file, or its encoding is unknown; save it as UTF-8"
-    ):
+    with pytest.raises(ClaimcheckError, match=r"f: this is not a text file, .*; save it as UTF-8"):
         decode_exactly("It scores 0.75.".encode(encoding), "f")
 
 

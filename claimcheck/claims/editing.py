@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from claimcheck.claims.assertions import Entry
 from claimcheck.claims.parsing import parse_claims
@@ -29,6 +29,7 @@ class Editable:
     text: str
     encoding: str
     is_new: bool
+    _examinations: dict[str, Examination] = field(factory=dict, init=False)
 
     def encoded(self, text: str) -> bytes:
         try:
@@ -58,7 +59,10 @@ class Editable:
         claims = self.project.claims
         families = {one.family for one in claims.good if post in one.post} - {None}
         own = tuple(one for one in claims.claims if post in one.post or getattr(one, "family", None) in families)
-        return examine(self.project.with_claims(evolve(claims, claims=own, pins={}, listed_posts=(post,))))
+        if post not in self._examinations:
+            alone = evolve(claims, claims=own, pins={}, listed_posts=(post,))
+            self._examinations[post] = examine(self.project.with_claims(alone))
+        return self._examinations[post]
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from attrs import frozen
 from claimcheck.claims.results import CONSISTENT, FAIL, OK, RECOMPUTED, RECORDED, Check, Counts
 from claimcheck.core.metrics import find_metric
 from claimcheck.core.results import Record, Result
-from claimcheck.errors import ClaimcheckError, count, listing, shorten, suggest
+from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.drafts import Proposal, Unplaced
 from claimcheck.guess.draft.proposals import entries_of, named, parts_of
 from claimcheck.guess.facts.files import Shelf, likeliest
@@ -168,7 +168,7 @@ def _audit_of(posts: Sequence[_Audited], shelf: Shelf, has_files: bool) -> Audit
     errors = tuple(problem for file, problem in shelf.unreadable if file.is_named)
     is_checked = bases[RECOMPUTED] + bases[RECORDED] + (0 if has_files else bases[CONSISTENT])
     exit_code = 1 if failed else 2 if errors or not is_checked else 0
-    notes = [*shelf.notes, *(note for one in posts for note in _omissions(one.bound.post))]
+    notes = [*shelf.notes, *(note for one in posts for note in one.bound.omissions())]
     gaps = [gap for one in posts for gap in one.report.gaps()]
     notes += gaps[:_MOST_GAPS]
     notes += [f"{count(len(gaps) - _MOST_GAPS, 'more number')} left items out"] if len(gaps) > _MOST_GAPS else []
@@ -201,12 +201,6 @@ def _unlisted(report: Report) -> Iterator[Unplaced]:
         if one.status not in (OK, FAIL) and (one.slot.number.block.tag != "pre" or one.status != NO_DATA):
             place, reason = report.place(one.slot, one.status), one.reason or "nothing in the files is about it"
             yield Unplaced(place.post, place.line, place.text, reason, (), place.column, one.status)
-
-
-def _omissions(post: Post) -> Iterator[str]:
-    for one in post.omissions:
-        file = post.file_at(one.offset)
-        yield f"{file.name}:{file.line_at(one.offset)}: '{shorten(one.text)}' is not checked, since {one.reason}"
 
 
 def _bindings(opened: OpenPost, bound: Bound, checks: Sequence[Check], taken: set[str]) -> Iterator[Proposal]:

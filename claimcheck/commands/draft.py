@@ -14,8 +14,8 @@ from claimcheck.claims.project import with_its_decimal
 from claimcheck.claims.renaming import renamed_runs, with_names
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.guess.draft.drafter import Drafter
-from claimcheck.guess.draft.drafts import Draft
-from claimcheck.guess.draft.updating import FOLLOWED, Change, updated
+from claimcheck.guess.draft.drafts import FOLLOWED, Change, Draft
+from claimcheck.guess.draft.updating import updated
 from claimcheck.io.jsonedit import set_member
 from claimcheck.io.reading import PathLike, is_url
 from claimcheck.io.writing import write_files

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
 
 from attrs import field, frozen
@@ -85,6 +86,7 @@ def names_systems(name: str) -> bool:
     return bool(re.fullmatch(_SYSTEMS, plain_name(name.rpartition(".")[2])))
 
 
+@lru_cache(maxsize=4096)
 def is_bookkeeping(name: str) -> bool:
     return _names_an_id(name) or bool(re.fullmatch(_NO_SCORE, plain_name(name)))
 

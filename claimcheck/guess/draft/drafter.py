@@ -14,7 +14,7 @@ from claimcheck.claims.quoting import prose_entry
 from claimcheck.claims.results import FAIL, OK, Check
 from claimcheck.claims.tabling import cells_of, table_entries, uncovered_place
 from claimcheck.claims.verification import Examination, examine
-from claimcheck.errors import ClaimcheckError, listing, shorten
+from claimcheck.errors import ClaimcheckError, listing
 from claimcheck.guess.draft.drafts import Choice, Draft, Proposal, Requote, Unplaced
 from claimcheck.guess.draft.fitting import Fitter, names_taught
 from claimcheck.guess.draft.following import Follower
@@ -41,11 +41,14 @@ def _id_of(number: Number) -> str:
 class Drafter:
     def __init__(self, file: Editable, name: str, is_updated: bool, asks: bool) -> None:
         self._file, self._project, self._name, self._is_updated = file, file.project, name, is_updated
-        self._bound, self._opened = bind_to_runs(file.project, name), file.project.opened(name)
+        self._opened = file.project.opened(name)
         self._existing, self._cells = file.examined(name), cells_of(self._opened)
+        is_lost = any(one.absences for one in self._existing.located.values())
+        is_open = any(map(self._existing.account.is_open, self._opened.post.every_number()))
+        self._bound = bind_to_runs(file.project, name, reads_tables=is_lost or is_open)
         self._asks = asks
         # A guess would take the numbers of a claim that was not followed, and the next update would take it for gone.
-        self._waits = is_updated and any(one.absences for one in self._existing.located.values())
+        self._waits = is_updated and is_lost
         self._ids = {claim.id for claim in file.project.claims.claims}
         self._parts = parts_of(self._bound)
         self._followed = [
@@ -251,10 +254,7 @@ class Drafter:
             yield f"no longer in the post: {listing(orphans)}; 'claimcheck draft --update' follows or drops each"
         if self._waits:
             yield f"nothing new is drafted in {self._name} until its kept claims are corrected or deleted"
-        for omitted in post.omissions:
-            file = post.file_at(omitted.offset)
-            place = f"{file.name}:{file.line_at(omitted.offset)}"
-            yield f"{place}: '{shorten(omitted.text)}' is not checked, since {omitted.reason}"
+        yield from self._bound.omissions()
         claimed = {
             one.block for part in self._parts for one in part.assertions if one.verdict and one not in self._refused
         }

@@ -7,7 +7,16 @@ from attrs import frozen
 
 from claimcheck.claims.results import ERROR, FAIL, Check
 from claimcheck.core.results import Record, Result
-from claimcheck.guess.draft.updating import Change
+
+FOLLOWED, DROPPED, KEPT = "followed", "dropped", "kept"
+
+
+@frozen
+class Change:
+    kind: str
+    # A claim's id, a run's old name, or the text that a reason was given for.
+    about: str
+    detail: str
 
 
 @frozen

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from claimcheck.claims.accounting import take_account
 from claimcheck.claims.assertions import Entry
@@ -14,21 +14,12 @@ from claimcheck.claims.model import Claim, ClaimsFile, NotCovered
 from claimcheck.claims.rewording import is_gone, is_read_in_full, reworded
 from claimcheck.claims.tabling import uncovered_place
 from claimcheck.errors import listing, shorten
+from claimcheck.guess.draft.drafts import DROPPED, FOLLOWED, KEPT, Change
 from claimcheck.guess.draft.following import Followed, Follower, likeness, requoted
 from claimcheck.guess.draft.proposals import parts_of
 from claimcheck.guess.draft.retabling import extended, is_table_gone, relabelled
 from claimcheck.guess.match.binder import bind_to_runs
 from claimcheck.posts.model import Number
-
-FOLLOWED, DROPPED, KEPT = "followed", "dropped", "kept"
-
-
-@frozen
-class Change:
-    kind: str
-    # A claim's id, a run's old name, or the text that a reason was given for.
-    about: str
-    detail: str
 
 
 def updated(file: Editable, name: str) -> tuple[Editable, list[Change]]:

@@ -168,16 +168,16 @@ class Facts:
 
     def alike(self, fact: int, varied: Sequence[int]) -> Codes:
         """The facts that differ from this one on no dimension but these."""
-        number, own = self.sheet_of_measure[self.measure[fact]], self.coordinates_of(fact)
-        fixed = np.ones(len(own), bool)
-        fixed[list(varied)] = False
-        sides = []
-        for every, starts, part in (
-            (self.group_coordinates, self.group_starts, slice(MOST_AXES)),
-            (self.measure_coordinates, self.measure_starts, slice(MOST_AXES, None)),
+        number, sides = self.sheet_of_measure[self.measure[fact]], []
+        for every, starts, own, first in (
+            (self.group_coordinates, self.group_starts, self.group[fact], 0),
+            (self.measure_coordinates, self.measure_starts, self.measure[fact], MOST_AXES),
         ):
-            same = (every[starts[number] : starts[number + 1]] == own[part]) | ~fixed[part]
-            sides.append(starts[number] + np.flatnonzero(same.all(axis=1)))
+            fixed = [at for at in range(every.shape[1]) if first + at not in varied]
+            same = np.arange(starts[number], starts[number + 1]) if len(fixed) < every.shape[1] else np.array([own])
+            for at in sorted(fixed, key=lambda at: -every[own, at]) if len(same) > 1 else ():
+                same = same[every[same, at] == every[own, at]]
+            sides.append(same)
         return self.crossing(*sides)
 
     @cached_property

@@ -171,7 +171,7 @@ def _add_columns(records: Records, table: Table, choices: Choices) -> dict[str, 
             info = table.infos.get(column)
             records.units[name] = scores.unit or (info and info.unit) or ""
             records.better[name] = (info and info.better) or ""
-        if scores is None or is_bookkeeping(column) or len(np.unique(scores.values[:2000])) <= _FEW_VALUES:
+        if scores is None or is_bookkeeping(column) or _has_few_values(scores.values[:2000]):
             held = texts([None if isinstance(one, list | dict) else one for one in cells])
             if 0 < max(map(len, held)) <= NAME_LENGTH or column in forced:
                 records.labels[name], words[name] = Label.of(_spelled_alike(held)), held
@@ -179,6 +179,10 @@ def _add_columns(records: Records, table: Table, choices: Choices) -> dict[str, 
             elif scores is None and 0 < len(held[0]) <= NAME_LENGTH:
                 words[name] = held
     return words
+
+
+def _has_few_values(scores: Floats) -> bool:
+    return len(scores) <= _FEW_VALUES or len(np.unique(scores)) <= _FEW_VALUES
 
 
 def _bind_time_unit(records: Records) -> None:
@@ -235,10 +239,8 @@ def _add_ids(records: Records, table: Table, choices: Choices) -> None:
     # Without ids, many records of few systems are items. A summary has about as many names as lines.
     names = [one for name, one in records.labels.items() if name not in records.scores]
     systems = len(set(zip(*(one.codes.tolist() for one in names), strict=True)))
-    is_binary = any(np.isin(one, (0, 1)).all() and one.min() < one.max() for one in records.scores.values())
-    is_long = (
-        records.size > 300 or (records.size >= 8 and 3 * systems <= records.size) or (records.size >= 30 and is_binary)
-    )
+    is_binary = records.size >= 30 and any({*one.tolist()} == {0, 1} for one in records.scores.values())
+    is_long = records.size > 300 or (records.size >= 8 and 3 * systems <= records.size) or is_binary
     records.has_items = bool(columns or id_column(table.columns) or choices.id_by_position) or is_long
 
 

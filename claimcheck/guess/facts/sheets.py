@@ -24,7 +24,7 @@ from claimcheck.guess.facts.summaries import (
 from claimcheck.guess.facts.words import telling_words
 
 STATED = "stated"
-_MOST_STATED_RECORDS, _MOST_METRICS, _MOST_GROUPS, _MOST_GROUPINGS = 5000, 100, 3000, 80
+_MOST_STATED_RECORDS, _MOST_METRICS, _MOST_GROUPS, _MOST_GROUPINGS = 5000, 100, 3000, 48
 # Scores times groupings. Past it, only the likeliest groupings are tried, so that time grows in step with the files.
 _WORK, _LEAST_GROUPINGS = 6_000_000, 10
 
@@ -47,10 +47,14 @@ class Sheet:
     def add(self, groups: Codes, answers: dict[Asked, Floats], kept: np.typing.NDArray[np.bool_]) -> None:
         numbers = sum(map(len, self.groups)) + np.cumsum(kept) - 1
         self.groups.append(groups[kept])
-        for asked, values in answers.items():
-            if (known := kept & np.isfinite(values)).any():
-                self.answers[asked].append((numbers[known], values[known]))
-                self.size += int(known.sum())
+        values = np.array(list(answers.values()), np.float64).reshape(len(answers), len(kept))
+        known = kept & np.isfinite(values)
+        ends = np.cumsum(known.sum(axis=1)).tolist()
+        homes, values = numbers[np.nonzero(known)[1]], values[known]
+        for asked, start, end in zip(answers, [0, *ends], ends, strict=False):
+            if start < end:
+                self.answers[asked].append((homes[start:end], values[start:end]))
+        self.size += len(values)
 
 
 def sheets_of(records: Records, spoken: frozenset[str], most_facts: int) -> Iterator[Sheet]:
@@ -100,9 +104,8 @@ def _grouped(records: Records, names: list[str], spoken: frozenset[str], most_fa
         is_plain = not any(sheet.axes[at].name in records.scores.keys() | records.classes.keys() for at in grouping)
         others = [axis for at, axis in enumerate(sheet.axes) if at not in grouping and axis.name not in records.scores]
         answers = summariser.answers(codes, [axis for axis in others if axis.varies][:4] if is_plain else None)
-        for at in grouping:
-            own = f"{sheet.axes[at].name}="
-            answers = {one: values for one, values in answers.items() if not f"{one.metric}=".startswith(own)}
+        own = tuple(f"{sheet.axes[at].name}=" for at in grouping)
+        answers = {one: values for one, values in answers.items() if not f"{one.metric}=".startswith(own)}
         named = (groups[:, [at for at in grouping if at >= len(ORIGINS)]] > 0).all(axis=1)
         sheet.add(groups, answers, named & (np.bincount(codes) > (0 if records.has_items else 1)))
     return sheet

@@ -7,7 +7,6 @@ from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
 
 from claimcheck.core.estimates import Codes, Floats, critical_value
 from claimcheck.guess.facts.records import Label, Records
@@ -19,8 +18,7 @@ FRACTION = "fraction"
 _MOST_RATIOS, _FEW_CLASSES = 40, 12
 
 
-@frozen
-class Asked:
+class Asked(NamedTuple):
     """What is summarised, and how. `detail` is a convention, a denominator or the label that is averaged over."""
 
     metric: str

@@ -2,21 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from claimcheck import limits
 from claimcheck.claims.model import ClaimsFile
 from claimcheck.claims.project import Project
 from claimcheck.core.check import FAIL, OK
-from claimcheck.errors import ClaimcheckError
+from claimcheck.errors import ClaimcheckError, shorten
 from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.facts.records import Records
 from claimcheck.guess.facts.saved import records_of_run
 from claimcheck.guess.facts.words import words_of
 from claimcheck.guess.match.cells import Cells
-from claimcheck.guess.match.decision import Verdict
+from claimcheck.guess.match.decision import DOUBTFUL, Verdict
 from claimcheck.guess.match.derived import derive
 from claimcheck.guess.match.grids import Board, boards_of
 from claimcheck.guess.match.labels import labelled_cells
@@ -31,6 +33,7 @@ from claimcheck.importers.implied import CUTS
 from claimcheck.posts.model import Number, Post
 from claimcheck.posts.opened import OpenPost
 
+_TOO_LARGE = "its table is too large to be guessed in full"
 # What a post's marks stand for: an interval in brackets, a spread, and a range.
 _MARKS = {r"\d\W{0,3}[(\[]\W?[\d.]+\W{1,4}\d|\n\[": ["ci"], r"\+/-": ["spread"], r"\.\d+%?[–-]\d+\.": ["min", "max"]}
 
@@ -47,6 +50,18 @@ class Bound:
     @cached_property
     def by_number(self) -> dict[Number, Verdict]:
         return {slot.number: verdict for slot, verdict in self.verdicts.items()}
+
+    def omissions(self) -> Iterator[str]:
+        """What was not read, or not tried."""
+        for one in self.post.omissions:
+            file = self.post.file_at(one.offset)
+            yield f"{file.name}:{file.line_at(one.offset)}: '{shorten(one.text)}' is not checked, since {one.reason}"
+        for board in self.boards:
+            for slot in list(board.slots.values())[limits.GUESSED_NUMBERS :][:1]:
+                yield (
+                    f"{slot.number.file}:{slot.number.line}: only the first {limits.GUESSED_NUMBERS:,} numbers of a "
+                    "table are guessed, so those from here on are doubtful; a table's claim checks any number of them"
+                )
 
 
 def text_of(opened: OpenPost) -> str:
@@ -69,19 +84,27 @@ def library_for(
     return Library(Facts(records, frozenset(spoken)), aliases or {})
 
 
-def bind(opened: OpenPost, library: Library, progress: Callable[[int, int], None] = lambda done, total: None) -> Bound:
+def bind(
+    opened: OpenPost,
+    library: Library,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    reads_tables: bool = True,
+) -> Bound:
     boards = boards_of(opened.post, opened.grids)
-    vocabulary, verdicts = Vocabulary(library, opened.post), dict[Slot, Verdict]()
-    for done, board in enumerate(boards):
-        progress(done, len(boards))
+    vocabulary = Vocabulary(library, opened.post)
+    verdicts = {slot: Verdict(slot, DOUBTFUL, reason=_TOO_LARGE) for one in boards for slot in one.slots.values()}
+    heads = [evolve(one, slots=dict(islice(one.slots.items(), limits.GUESSED_NUMBERS))) for one in boards]
+    heads = heads if reads_tables else []
+    for done, board in enumerate(heads):
+        progress(done, len(heads))
         verdicts |= solve(library, board)
         derive(library, board, verdicts)
-    for board in boards:
+    for board in heads:
         verdicts |= labelled_cells(vocabulary, board, verdicts)
     vocabulary.learn(label for slot in verdicts for label in slot.labels[:2])
     sentences = list(sentences_of(opened.post, {slot.number for slot in verdicts}))
     cells = Cells(boards, verdicts)
-    for board in boards[1:]:
+    for board in heads[1:]:
         verdicts |= _repeats(board, cells, verdicts)
     readings = Prose(vocabulary, cells, verdicts).bind(sentences)
     statements = [one for reading in readings for one in statements_of(reading, cells)]
@@ -89,7 +112,7 @@ def bind(opened: OpenPost, library: Library, progress: Callable[[int, int], None
     return Bound(opened.post, library, boards, sentences, verdicts, statements)
 
 
-def bind_to_runs(project: Project, name: str) -> Bound:
+def bind_to_runs(project: Project, name: str, reads_tables: bool = True) -> Bound:
     """One of a project's posts against its runs."""
     catalog = project.catalog
     if not (runs := catalog.readable()) and not project.claims.data:
@@ -101,7 +124,7 @@ def bind_to_runs(project: Project, name: str) -> Bound:
     records = [one for run in runs for one in records_of_run(run, cuts)]
     # A lone run's main system goes by its row's name too.
     rows = {run.default_row: run.name for run in runs if len(runs) == 1 and run.default_row}
-    return bind(opened, library_for([opened], records, rows | aliases_of(project.claims)))
+    return bind(opened, library_for([opened], records, rows | aliases_of(project.claims)), reads_tables=reads_tables)
 
 
 def aliases_of(claims: ClaimsFile) -> dict[str, str]:

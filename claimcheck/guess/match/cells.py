@@ -41,10 +41,16 @@ class Cells:
         self._index = {slot: at for at, slot in enumerate(self.slots)}
         self._sizes = Counter(one.dimension for one in known)
         self.names = Names(list(known), np.array([math.log(self._sizes[one.dimension]) for one in known]))
+        self._figures: dict[Verdict, tuple[Figure, Figure]] = {}
         self._digits = np.log10(np.abs([slot.printed.value for slot in self.slots]) + 1e-99)
 
     def figure(self, at: int) -> Figure:
-        return as_operand(self._verdicts[self.slots[at]])
+        return self._exact_and_printed(at)[0]
+
+    def _exact_and_printed(self, at: int) -> tuple[Figure, Figure]:
+        if (verdict := self._verdicts[self.slots[at]]) not in self._figures:
+            self._figures[verdict] = as_operand(verdict), as_printed(verdict.slot)
+        return self._figures[verdict]
 
     @cached_property
     def facts(self) -> dict[int, int]:
@@ -125,7 +131,7 @@ class Cells:
             if self._digits[at] not in (column.min(), column.max()):
                 return False
         is_like = not cell.bound and not printed.bound and cell.is_money == printed.is_money
-        return is_like and (self.figure(at).fits(slot) or as_printed(self.slots[at]).fits(slot))
+        return is_like and any(one.fits(slot) for one in self._exact_and_printed(at))
 
     def _is_of_another(self, slot: Slot, at: int) -> bool:
         """Whether the number's own words name another row, column, metric or summary, and not the cell's."""

@@ -25,7 +25,7 @@ from claimcheck.guess.match.paired import ASKED_BY, CORRECTED, paired_figures
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.wording import says
 
-_MOST_LINES = 24
+_MOST_LINES, _LAST_ROWS = 24, 3
 _CUES = {cue for one in OPERATIONS.values() for cue in one.cues.split()} | ASKED_BY.keys() | MEANT_BY.keys()
 _VAGUE = {"percent", "rate", "per", "x"}
 # One way in which a line may follow: its odds before any value is looked at, and each slot's candidate.
@@ -34,16 +34,21 @@ Way = tuple[float, dict[Slot, Candidate]]
 
 def derive(library: Library, board: Board, verdicts: dict[Slot, Verdict]) -> None:
     """Settles the cells that the files left open, where their line follows from others."""
+    # Totals and changes are labelled, or stand at a table's foot.
+    rows = board.lines(is_row=True)
+    rows_tried = {*sorted({row for row, _ in rows})[-_LAST_ROWS:], *_labelled(rows)}
     for is_row in (False, True):
         lines = dict(sorted(board.lines(is_row).items()))
         # Intervals and tests come last, since they are of a change that must be settled first.
         for key, line in sorted(
             lines.items(), key=lambda one: bool(_cues(one[1]) & (ASKED_BY.keys() | MEANT_BY.keys()))
         ):
-            if all(_is_confirmed(verdicts[slot]) for slot in line.values()):
+            left, cues = sum(not _is_confirmed(verdicts[slot]) for slot in line.values()), _cues(line)
+            # A line that is mostly the files' follows from no others, unless its label says so.
+            if not left or (2 * left <= len(line) and not cues & _CUES) or (is_row and key[0] not in rows_tried):
                 continue
             nearest = sorted((one for one in lines if one != key), key=lambda one: abs(one[0] - key[0]))[:_MOST_LINES]
-            others, cues = {one: lines[one] for one in sorted(nearest)}, _cues(line)
+            others = {one: lines[one] for one in sorted(nearest)}
             ways = [*_arithmetic(key, line, others, cues, verdicts), *_tests(library, line, others, cues, verdicts)]
             ways += _companions(library, key, line, others, cues, verdicts)
             for slot, verdict in _decided(line, ways, bool(cues & _CUES - _VAGUE)).items():
@@ -53,6 +58,11 @@ def derive(library: Library, board: Board, verdicts: dict[Slot, Verdict]) -> Non
                     old.status not in (OK, FAIL) and (verdict.status in (OK, FAIL) or old.status == NO_DATA)
                 ):
                     verdicts[slot] = verdict
+
+
+def _labelled(rows: Mapping[Key, Line]) -> list[int]:
+    own = (row for (row, _), line in rows.items() if _cues(line) & _CUES)
+    return list(own)[-_MOST_LINES:]
 
 
 def _is_confirmed(verdict: Verdict) -> bool:

@@ -14,7 +14,7 @@ from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.match.features import THRESHOLDS, WEIGHTS
 from claimcheck.guess.match.odds import Odds
 
-_SEEDING_SLOTS, _TRIED, _KEPT, _MOST_MEMBERS = 6, 12, 8, 3000
+_SEEDING_SLOTS, _TRIED, _KEPT, _MOST_MEMBERS = 5, 8, 6, 3000
 Varied = tuple[int, ...]
 
 

@@ -56,6 +56,7 @@ class Names:
         self._vocabulary = sorted(entries)
         self._owners, self._worths = np.array(owners, np.intp), np.array(worths)
         self._most_words = np.array([_MOST_WORDS - (coordinates[at].role == ORIGIN) for at in owners])
+        self._least_said = np.array([_least_said(coordinates[at]) for at in owners])
         numbers = {dimension: at for at, dimension in enumerate(sizes)}
         self._dimensions = np.array([numbers[coordinates[at].dimension] for at in owners], np.intp)
         self._longer = _longer_names(spelled, self._dimensions.tolist(), owners)
@@ -106,9 +107,7 @@ class Names:
         for at in np.flatnonzero(cover > _NAMED).tolist():
             one = self.coordinates[at]
             # Rivals may share a word of a system's name, but each word of a metric's changes what it is.
-            is_partial = (one.role == METRIC or one.is_id) and self.words(one) - said - FILLER
-            # The 10 of "nDCG@10" is not the tenth query.
-            if one.role != SUMMARY and not is_partial and not (one.is_id and one.value.isdigit()):
+            if one.role != SUMMARY and not (one.role == METRIC and self.words(one) - said - FILLER):
                 found[one.dimension][at] = self.words(one) & said
         return {
             dimension: [
@@ -150,14 +149,12 @@ class Names:
         covers, counts = (
             np.bincount(texts.astype(np.intp), weights * one, len(self._owners)) for one in (shares, rarities)
         )
-        hit = np.flatnonzero(covers)
+        said = np.bincount(texts.astype(np.intp), shares, len(self._owners))
+        hit = np.flatnonzero((covers > 0) & (said >= self._least_said))
         gain, cover = np.zeros(len(self.coordinates)), np.zeros(len(self.coordinates))
         own = covers[hit] * self._worths[hit] + WEIGHTS.word * np.minimum(counts[hit], self._most_words[hit])
         # "BM25" names bm25, and so says little for bm25-rerank.
-        whole, dimensions = (
-            np.bincount(texts.astype(np.intp), shares, len(self._owners))[hit] > _WHOLE,
-            self._dimensions[hit],
-        )
+        whole, dimensions = said[hit] > _WHOLE, self._dimensions[hit]
         fullest = np.zeros(self._dimensions.max(initial=0) + 1)
         np.maximum.at(fullest, dimensions[whole], counts[hit][whole])
         own[~whole & (counts[hit] <= fullest[dimensions] + 0.05)] *= WEIGHTS.part_of_name
@@ -189,6 +186,13 @@ def _longer_names(
         for at in own
     )
     return {at: longer for at, longer in found if longer}
+
+
+def _least_said(coordinate: Coordinate) -> float:
+    """The share of a name that must be said: the 10 of "nDCG@10" is neither the query 10 nor Task/10."""
+    if not (coordinate.is_id and re.search(r"(?<!\d)\d{1,3}$", coordinate.value)):
+        return 0
+    return math.inf if coordinate.value.isdigit() else 0.999
 
 
 def _runs(words: Sequence[str]) -> list[Sequence[str]]:

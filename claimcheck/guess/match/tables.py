@@ -18,7 +18,7 @@ from claimcheck.guess.match.odds import Library, Odds
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.vetoes import miscaptioned, mislabelled, unheld, vetoed
 
-_MOST_CELLS_AT_ONCE, _ROUNDS = 40, 3
+_MOST_CELLS_AT_ONCE, _ROUNDS = 40, 2
 
 
 class Solution:
