@@ -50,7 +50,7 @@ class Printed:
 
     @property
     def is_money(self) -> bool:
-        return bool(re.search("[$€£]", self.text))
+        return "$" in self.text or "€" in self.text or "£" in self.text
 
 
 # Each arrow with its opposite.

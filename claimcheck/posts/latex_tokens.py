@@ -3,6 +3,7 @@
 Tokens, and not pylatexenc's tree: a macro or an included file may hold half a table.
 """
 
+import itertools
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +25,7 @@ _VERBATIM = re.compile(
     r"|\\(?:verb\*?|lstinline)(?P<fence>[^\w\s{\[])(?P<code>.*?)(?P=fence)|\\(?:url|path)\{(?P<url>[^{}]*)\}"
     r"|\\href\{[^{}]*\}"
 )
+_WORDS = re.compile(r"(?: ?[^\W_]+)+")
 
 
 class Token(NamedTuple):
@@ -50,6 +52,9 @@ def _tokens(file: File) -> Iterator[Token]:
     walker, position = LatexWalker(source, latex_context=LatexContextDb(), tolerant_parsing=True), 0
     state = walker.make_parsing_state()
     while True:
+        if words := _WORDS.match(source, position):  # most of a paper, and the walker takes a letter at a time
+            yield from map(Token, words[0], itertools.count(file.start + position))
+            position = words.end()
         try:
             token = walker.get_token(position, environments=False, parsing_state=state)
         except LatexWalkerEndOfStream:

@@ -24,7 +24,7 @@ from claimcheck.guess.facts.summaries import (
 from claimcheck.guess.facts.words import telling_words
 
 STATED = "stated"
-_MOST_STATED_RECORDS, _MOST_METRICS, _MOST_GROUPS, _MOST_GROUPINGS = 5000, 100, 3000, 48
+_MOST_STATED_RECORDS, _MOST_METRICS, _MOST_GROUPS, _MOST_GROUPINGS = 5000, 100, 3000, 32
 # Scores times groupings. Past it, only the likeliest groupings are tried, so that time grows in step with the files.
 _WORK, _LEAST_GROUPINGS = 6_000_000, 10
 

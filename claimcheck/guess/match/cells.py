@@ -97,10 +97,17 @@ class Cells:
         apart = self._digits - math.log10(abs(slot.printed.value) or 1e-99)
         is_earlier = self._board < self._board[self._index[slot]] if slot.in_table else True
         alike = (np.abs(apart - apart.round()) <= 0.012 + slot.reach / (abs(slot.printed.value) or 1)) & is_earlier
+        # The fewer its digits, the more of the cell's labels must stand near it.
+        least = 2 if slot.luck >= 0.5 or slot.in_table else 0 if slot.is_telling else 1
+        if not alike.any():
+            return None
+        gain, cover = self.names.weigh(slot.scope)
+        labelled = (cover[self._places[:, :2]] > THRESHOLDS.doubtful).sum(axis=1)
+        if labelled[alike].max() < least:
+            return None
         fitting = [at for at in np.flatnonzero(alike).tolist() if self._is_printed_by(slot, at)]
         if not (fitting := [at for at in fitting if not self._is_of_another(slot, at)]):
             return None
-        gain, cover = self.names.weigh(slot.scope)
         logits = WEIGHTS.in_prose * gain[self._places].sum(axis=1)
         for one in beside:
             same = (self._places == self._places[self._index[one]]).sum(axis=1)
@@ -109,11 +116,8 @@ class Cells:
         like = np.abs(np.abs(apart) - 2 * (np.abs(apart) > 1.5)) < 0.7
         shares = np.exp(logits - np.logaddexp.reduce([*logits[like & is_earlier], *logits[fitting], WEIGHTS.no_cell]))
         best = max(fitting, key=lambda at: shares[at] * (3 if self.figure(at).facts else 1))
-        # The fewer its digits, the more of the cell's labels must stand near it.
-        labelled = int((cover[self._places[best, :2]] > THRESHOLDS.doubtful).sum())
-        least = 2 if slot.luck >= 0.5 or slot.in_table else 0 if slot.is_telling else 1
         needed = min(THRESHOLDS.enough, THRESHOLDS.over_repeat * slot.luck)
-        if shares[fitting].sum() < needed or labelled < least:
+        if shares[fitting].sum() < needed or labelled[best] < least:
             return Verdict(slot, DOUBTFUL, candidates=(self.figure(best),), reason="a cell has it, perhaps by luck")
         if (figure := self.figure(best)).fits(slot) or self._verdicts[self.slots[best]].status != FAIL:
             return Verdict(slot, OK, figure) if figure.fits(slot) else None

@@ -25,7 +25,7 @@ from claimcheck.guess.match.paired import ASKED_BY, CORRECTED, paired_figures
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.wording import says
 
-_MOST_LINES, _LAST_ROWS = 24, 3
+_MOST_LINES, _LAST_ROWS = 14, 3
 _CUES = {cue for one in OPERATIONS.values() for cue in one.cues.split()} | ASKED_BY.keys() | MEANT_BY.keys()
 _VAGUE = {"percent", "rate", "per", "x"}
 # One way in which a line may follow: its odds before any value is looked at, and each slot's candidate.

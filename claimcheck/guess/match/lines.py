@@ -14,7 +14,7 @@ from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.match.features import THRESHOLDS, WEIGHTS
 from claimcheck.guess.match.odds import Odds
 
-_SEEDING_SLOTS, _TRIED, _KEPT, _MOST_MEMBERS = 5, 8, 6, 3000
+_SEEDING_SLOTS, _TRIED, _KEPT, _MOST_MEMBERS = 4, 6, 4, 3000
 Varied = tuple[int, ...]
 
 
@@ -54,7 +54,7 @@ def _seeds(line: Sequence[Odds]) -> list[tuple[int, Varied]]:
     support: dict[object, dict[float, float]] = defaultdict(dict)
     examples: dict[object, tuple[int, Varied]] = {}
     for odds in sorted(line, key=lambda one: one.luck)[:_SEEDING_SLOTS]:
-        fitting = odds.fitting[:25]
+        fitting = odds.fitting[:15]
         for fact, own, share in zip(
             fitting.tolist(), facts.coordinates_of(fitting).tolist(), odds.of(fitting).tolist(), strict=True
         ):

@@ -62,6 +62,7 @@ class Names:
         self._longer = _longer_names(spelled, self._dimensions.tolist(), owners)
         self.weigh = lru_cache(maxsize=256)(self._weigh)
         self.named = lru_cache(maxsize=None)(self._named)
+        self._abbreviations = lru_cache(maxsize=None)(self._cut_short)
         self.matched = lru_cache(maxsize=None)(self._matched)
 
     @staticmethod
@@ -77,11 +78,14 @@ class Names:
         for word in words:
             kin = [one for one in KIN.get(word, ()) if one in self._entries]
             found = dict.fromkeys(self._abbreviations(word) + kin, _ABBREVIATED) | found
-        for word in (*words, *("".join(run) for run in _runs(words))):
-            found |= dict.fromkeys(self._joined.get(word, ()), 1.0) | ({word: 1.0} if word in self._entries else {})
+        for word in _alone_and_joined(words):
+            if word in self._joined:
+                found |= dict.fromkeys(self._joined[word], 1.0)
+            if word in self._entries:
+                found[word] = 1.0
         return found
 
-    def _abbreviations(self, word: str) -> list[str]:
+    def _cut_short(self, word: str) -> list[str]:
         if len(word) < 4 or not word.isalpha() or word in FILLER:
             return []
         stem = re.sub(r"(?<=\w{5})(?:ing|e[dr]|ion)$", "", word)
@@ -198,6 +202,11 @@ def _least_said(coordinate: Coordinate) -> float:
 def _runs(words: Sequence[str]) -> list[Sequence[str]]:
     runs = (words[at : at + size] for size in (2, 3) for at in range(len(words) - size + 1))
     return [run for run in runs if not any(word[0].isdigit() for word in run)]
+
+
+@lru_cache(maxsize=1 << 12)
+def _alone_and_joined(words: tuple[str, ...]) -> tuple[str, ...]:
+    return (*words, *map("".join, _runs(words)))
 
 
 def _rarity(word: str, uses: int, rivals: int) -> float:

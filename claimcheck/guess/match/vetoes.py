@@ -22,27 +22,26 @@ _MOST_COMPARED, _PREFERRED = 60, 1.0
 _OTHER_METRIC = "its label names another metric"
 
 
-def vetoed(library: Library, verdict: Verdict, beside: str | None = None) -> Verdict:
-    """`beside` are the words next to a number of a sentence, which stand in for a cell's labels."""
+def vetoed(library: Library, verdict: Verdict) -> Verdict:
     if verdict.status != OK or not verdict.figure:
         return verdict
     slot, figure = verdict.slot, verdict.figure
-    labels = slot.labels[:2] if beside is None else (beside,)
+    labels = slot.labels[:2]
     if (fact := figure.fact) is None:
         if figure.facts and all(_clash(library, labels, one) == _OTHER_METRIC for one in figure.facts):
             return Verdict(slot, DOUBTFUL, candidates=(figure,), reason=f"a figure fits, but {_OTHER_METRIC}")
         return verdict
-    if slot.in_table and _is_luck(library, slot, fact):
+    if _is_luck(library, slot, fact):
         return Verdict(
             slot, DOUBTFUL, candidates=(figure,), reason="a figure fits, as many would, and no label names it"
         )
     clash = _clash(library, labels, fact)
-    named = _named_instead(library, labels, fact, bool(clash)) if slot.in_table or clash else []
+    named = _named_instead(library, labels, fact, bool(clash))
     if fitting := [one for one in named if one.fits(slot)]:
         return Verdict(slot, OK, fitting[0], share=verdict.share)
     theirs = library.facts.coordinates_of(named[0].facts[0]).tolist() if named else []
     is_clear = len(named) == 1 and len(library.names.unexplained(" ".join(labels), theirs)) < 3
-    if named and slot.in_table and slot.printed.value and (clash or is_clear):
+    if named and slot.printed.value and (clash or is_clear):
         return Verdict(slot, FAIL, named[0], rival=figure)
     if named or clash:
         reason = f"a figure fits, but {clash or 'its words name another'}"
