@@ -58,9 +58,10 @@ def _by_name(library: Library, slot: Slot, taught: Mapping[str, str]) -> Verdict
     lessons = {word for label in slot.labels[:2] for word in taught.get(label, "").split()}
     named = _named(library, slot, {})
     if not named or not lessons <= library.words_of(named.figures[0].facts[0]) or not _are_words(slot.labels[0]):
-        # What a label was taught is a guess from values, which accuses no number of few digits.
+        # What a label was taught is a guess from values, which accuses no number of few digits or of another size.
         named = _named(library, slot, taught) if lessons else None
-        named = named and Named(named.figures, named.is_sure and slot.is_telling)
+        is_sure = named and named.is_sure and slot.is_telling and named.figures[0].times_apart(slot) < 2
+        named = named and Named(named.figures, bool(is_sure))
     if not named or not slot.factors(named.figures[0].unit):
         return None
     verdict = judged(slot, *named)
