@@ -12,7 +12,7 @@ from claimcheck.claims.project import Project
 from claimcheck.claims.results import Place, Uncovered
 from claimcheck.errors import ClaimcheckError, shorten
 from claimcheck.posts.loading import NUMBER_WORD
-from claimcheck.posts.model import Block, Number, Post
+from claimcheck.posts.model import Block, Number, Omission, Post
 from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.quotes import parse_quote
 
@@ -45,25 +45,26 @@ def take_account(project: Project, findings: Sequence[Finding], located: Mapping
         for block, numbers in opened.post.numbers.items():
             if block in labels and len(numbers) == 1 and numbers[0].printed.text == block.text:
                 account.rules[numbers[0]] = "table label"
+    excused: set[Omission] = set()
     for index, entry in enumerate(project.claims.not_covered):
-        _cover(
-            account,
-            entry,
-            [posts[name] for name in entry.post if name in posts],
-            f"{project.claims.name}: notCovered[{index}]",
-        )
+        own = [posts[name] for name in entry.post if name in posts]
+        if omitted := [one for opened in own for one in opened.post.omissions if one.text == entry.quote]:
+            account.not_covered.append(Uncovered(f'"{entry.quote}"', entry.reason, own[0].post.name, ()))
+            excused.update(omitted)
+        else:
+            _cover(account, entry, own, f"{project.claims.name}: notCovered[{index}]")
     for opened in posts.values():
         for number in opened.post.every_number():
             if account.is_open(number):
                 account.unlisted.append(_place(number))
             elif number not in account.checked and number not in account.reasons and number.aside != NUMBER_WORD:
                 account.set_aside.append(_place(number, number.aside or account.rules[number]))
-        _note_omissions(account, opened.post)
+        _note_omissions(account, opened.post, excused)
     return account
 
 
-def _note_omissions(account: Account, post: Post) -> None:
-    for omission in post.omissions:
+def _note_omissions(account: Account, post: Post, excused: set[Omission]) -> None:
+    for omission in (one for one in post.omissions if one not in excused):
         file = post.file_at(omission.offset)
         place = Place(file.name, file.line_at(omission.offset), shorten(omission.text), omission.reason)
         if omission.is_seen:

@@ -151,6 +151,11 @@ class Builder:
         self._stack.append(element)
         self._open[tag] += 1
 
+    def end_styles(self, tags: Sequence[str]) -> None:
+        """Ends bold or code for the rest of the innermost element, as a switch of LaTeX does."""
+        ended = sum({"b": BOLD, "code": CODE}[tag] for tag in tags)
+        self._stack[-1] = evolve(self._stack[-1], style=self._stack[-1].style & ~ended)
+
     def icon(self, description: str, offset: int) -> None:
         """An arrow that is drawn, and not typed, may be a number's sign."""
         if is_icon(description):

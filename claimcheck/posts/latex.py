@@ -3,16 +3,20 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import pairwise
 from unicodedata import normalize
 
 from claimcheck.core.markup import LOOKS, SYMBOLS
-from claimcheck.errors import ClaimcheckError
 from claimcheck.posts import latex_commands as known
 from claimcheck.posts.building import Builder
-from claimcheck.posts.latex_tokens import Stream, Token, spelled
+from claimcheck.posts.latex_files import Files
+from claimcheck.posts.latex_macros import DEFINITIONS, Macros
+from claimcheck.posts.latex_options import groups_in, has_keys, is_length, seen_in
+from claimcheck.posts.latex_tokens import END_OF_FILE, Stream, Token, spelled
 from claimcheck.posts.model import File, Omission
 
 _LENGTH = r"[-+]?(?:\d+\.?\d*|\.\d+) ?(?:(?:pt|mm|cm|em|ex|in|mu|bp|sp|fill?)\b|\\)"
+_PAGES = re.compile(r"(?i)\W*(?:(?:\\?[a-z]+\W*){0,3}[1-9]\d{0,3}(?:\.\d\d?)?[a-z]?\W*)+")
 _LIGATURES = (("-", "--", "—"), ("-", "-", "–"), ("`", "`", "“"), ("'", "'", "”"), ("`", "", "‘"), ("~", "", " "))
 
 
@@ -39,6 +43,14 @@ def _tagged(tag: str, tokens: Sequence[Token], at: int) -> list[Token]:
 class _Typesetter:
     def __init__(self, builder: Builder, stream: Stream, in_preamble: bool) -> None:
         self._builder, self._stream, self._in_preamble = builder, stream, in_preamble
+        self._macros = Macros(stream)
+        self._files = Files(stream, self._macros, builder.omissions)
+        self._has_contents = bool(re.search(r"\\(?:tableofcontents|listof)", stream.files[0].source))
+        self._has_begun, self._subfiles, self._counters = False, 0, set[str]()
+        # Whether braces that open now may be an argument of a command that is not known.
+        self._awaits_argument = False
+        # In a preamble: the last such command, and the text after it.
+        self._stray: list[Token] = []
         # What is open, each with its tag: "{", "$", or an environment's name.
         self._scopes: list[tuple[str, str]] = []
         self._run: list[Token] = []
@@ -48,18 +60,53 @@ class _Typesetter:
     def run(self) -> None:
         while self._stream.upcoming(1) or self._release():
             for token in self._stream:
-                if token.text in self._stream.macros and not token.kind and not _is_structure(token.text[1:]):
-                    self._stream.expand(token.text)
+                if token.kind == END_OF_FILE:
+                    self._stream.folder = token.text
+                elif token.text in self._macros.known and not token.kind and not _is_structure(token.text[1:]):
+                    self._expand(token)
                 elif token.text[:1] == "\\" and token.kind in ("", "built-in"):
+                    self._awaits_argument = False
                     self._command(token.text[1:], token.at)
-                elif not self._in_preamble:
-                    (self._special if token.kind else self._character)(token)
+                else:
+                    (self._set_up if self._in_preamble else self._special if token.kind else self._character)(token)
         self._flushed()
 
+    def _expand(self, token: Token) -> None:
+        macro = self._macros.known[token.text]
+        if macro.rivals and spelled(macro.body) in ("\\iftrue", "\\iffalse"):
+            self._stream.push([Token("\\ifunknown", token.at, "built-in")])
+            return
+        if macro.rivals and any(seen_in([Token(one, 0) for one in " ".join([spelled(macro.body), *macro.rivals])])):
+            reason = "it has rival definitions, and which one holds is not known; keep one"
+            self._builder.omissions.append(Omission(token.at, token.text, reason, True))
+        self._macros.expand(token.text)
+
     def _release(self) -> bool:
+        self._end_stray()
         self._stream.push(waiting := self._waiting)
         self._waiting, self._in_preamble = [], False
         return bool(waiting)
+
+    def _see(self, tokens: Sequence[Token], only_results: bool = False) -> None:
+        """Digits that may be printed, but not in the line of text, are read after its paragraph."""
+        for part in seen_in(self._macros.expanded(tokens), only_results):
+            self._waiting += _tagged("div", part, part[0].at)
+
+    def _set_up(self, token: Token) -> None:
+        """What would be printed in a preamble is the argument of a command that is not known, such as a subtitle."""
+        self._stray += [] if token.kind else [token]
+        if token.text == "{":
+            self._scopes.append(("{", "argument" if self._awaits_argument else "group"))
+            self._macros.enter(not self._awaits_argument)
+        elif token.text == "}" and self._scopes:
+            self._awaits_argument = self._scopes.pop()[1] == "argument"
+            self._macros.leave()
+
+    def _end_stray(self) -> None:
+        stray, self._stray = self._stray, []
+        is_setting = stray and re.fullmatch(known.SETTINGS, stray[0].text)
+        for group in groups_in(stray[1:] if spelled(stray).startswith("\\") else stray):
+            self._see(group if has_keys(group) or not is_setting else [], only_results=True)
 
     def _show(self, text: str, at: int) -> None:
         if not self._in_preamble:
@@ -72,11 +119,14 @@ class _Typesetter:
 
     def _open(self, scope: str, tag: str, aside: str | None = None) -> None:
         self._scopes.append((scope, tag))
+        # A definition in a cell ends with the cell, and no track is kept of those.
+        self._macros.enter(is_certain=tag not in ("argument", "table"))
         self._flushed().open(tag, aside=aside)
 
     def _close(self, scope: str) -> None:
         while any(scope == name for name, _ in reversed(self._scopes)):
             name, tag = self._scopes.pop()
+            self._macros.leave()
             self._flushed().close(tag)
             if name == scope:
                 return
@@ -91,7 +141,9 @@ class _Typesetter:
 
     def _special(self, token: Token) -> None:
         builder, tag = self._flushed(), "div" if token.text == "front matter" else token.text
-        if token.kind == "open":
+        if token.kind == "end of scope":
+            self._close(token.text)
+        elif token.kind == "open":
             builder.open(tag, aside=token.text if tag != token.text else None)
         elif token.kind == "close":
             builder.close(tag)
@@ -103,11 +155,13 @@ class _Typesetter:
     def _character(self, token: Token) -> None:
         text = token.text
         if text == "{":
-            self._open("{", "group")
+            self._open("{", "argument" if self._awaits_argument else "group")
+            self._awaits_argument = False
         elif text == "}":
             is_between_digits = (
                 self._run and self._run[-1].text.isdigit() and re.match(r"\{\d", self._stream.upcoming(2))
             )
+            self._awaits_argument = self._scopes[-1:] == [("{", "argument")]
             self._close("{")
             self._show("\n" if is_between_digits else "", token.at)  # two arguments of a command that is not known
         elif text == "$" and self._scopes and self._scopes[-1][0] == "$":
@@ -124,6 +178,7 @@ class _Typesetter:
             shown = (new for first, rest, new in _LIGATURES if first == text and self._stream.skip(rest))
             self._show(next(shown, text), token.at)
         elif text != " " or not (self._run and self._run[-1].text == " "):
+            self._awaits_argument &= text in " *"
             self._run.append(token)
 
     def _next_cell(self, at: int, in_new_row: bool) -> None:
@@ -140,37 +195,92 @@ class _Typesetter:
         for letter in letters:
             if letter == "*":
                 self._stream.skip(r"\*")
-            elif letter in "op":
-                self._stream.optional("[]" if letter == "o" else "()")
+            elif letter in "lp":
+                self._stream.optional("[]" if letter == "l" else "()")
+            elif letter in "otn":
+                option = self._stream.optional() or []
+                is_page = letter == "n" and _PAGES.fullmatch(spelled(option).replace("~", " ")[:60])
+                self._see([] if is_page or (letter == "t" and not self._has_contents) else option)
+            elif letter in "xc":
+                self._see_results(self._stream.argument(), in_columns=letter == "c")
             elif (argument := self._stream.argument()) and letter != "-":
                 shown += [Token(" ", at), *argument] if letter == "u" else argument
         return shown
 
+    def _see_results(self, tokens: list[Token], in_columns: bool) -> None:
+        groups = list(groups_in(tokens))
+        # Of a table's columns, only what follows one of these marks is put into its cells.
+        inserted = (group for before, group in pairwise(groups) if spelled(before[-1:]) in ("@", "!", "<", ">"))
+        for group in inserted if in_columns else [tokens]:
+            self._see([] if "color" in spelled(group) else group, only_results=True)
+
     def _command(self, name: str, at: int) -> None:
-        stream = self._stream
-        if re.fullmatch(known.DEFINITIONS, name):
-            stream.define(name)
-        elif name in ("input", "include", "subfile"):
-            self._include(at)
+        stream, macros = self._stream, self._macros
+        if DEFINITIONS.fullmatch(name):
+            if (left := macros.define(name, at)) and not known.is_known(left[0][1:]):
+                self._see([] if re.fullmatch(known.SETTINGS, left[0]) else left[1], only_results=True)
+        elif name == "global":
+            macros.is_global = True
+        elif name in ("csname", "csuse"):
+            built = macros.built_name(stream.until("\\endcsname") if name == "csname" else stream.argument())
+            stream.push([Token(built, at)] if built not in ("\\", "\\csname") else [])
+        elif name in known.GROUPS:
+            stream.push([Token(known.GROUPS[name], at)])
         elif name in ("begin", "end"):
             (self._begin if name == "begin" else self._end)(spelled(stream.argument()))
-        elif name == "iffalse":
-            hidden = stream.until("\\fi")
-            texts = [token.text for token in hidden]
-            stream.push(hidden[texts.index("\\else") + 1 :] if "\\else" in texts else [])
         elif name in ("footnote", "footnotetext", "thanks"):
-            self._waiting += _tagged("div", self._arguments("om", at), at)
+            self._waiting += _tagged("div", self._arguments("lm", at), at)
         elif name in known.COMMANDS:
             self._known(name, at)
-        elif not self._in_preamble and not self._layout(name, at):
+        elif macros.branch(name) or self._counter(name) or self._file(name, at):
+            return
+        elif self._in_preamble:
+            if not self._scopes:
+                self._end_stray()
+            self._stray.append(Token(f"\\{name}", at))
+            self._awaits_argument = name.isalpha() and name != "par"
+        elif not self._layout(name, at):
             self._letters(name, at)
+
+    def _counter(self, name: str) -> bool:
+        """A counter of the paper's own may be there to hold a result. One of a single digit numbers something."""
+        if name not in ("newcounter", "setcounter"):
+            return False
+        counter = spelled(self._stream.argument())
+        if name == "newcounter":
+            self._counters.add(counter)
+            self._stream.optional()
+        elif len(value := self._stream.argument()) > 1 and counter in self._counters:
+            self._see(value)
+        return True
+
+    def _file(self, name: str, at: int) -> bool:
+        """Whether the command was one that reads a file, or that starts or ends one."""
+        if name == "documentclass":
+            self._stream.optional()
+            self._subfiles += spelled(self._stream.argument()) == "subfiles" and self._has_begun
+            self._in_preamble = not self._has_begun
+            if self._has_begun:  # a part that also compiles alone, whose preamble is then passed over
+                self._stream.drop_until("\\begin{document}")
+        elif name == "endinput":
+            if self._macros.is_certain:
+                self._stream.end_file(after=at)
+        elif name in known.LISTINGS:
+            self._arguments(known.LISTINGS[name], at)
+            self._files.list(name, at)
+        else:
+            is_drawn = any(known.ENVIRONMENTS.get(one, ("", ""))[1] == "image" for one, _ in self._scopes)
+            return self._files.read(name, at, self._in_preamble, is_drawn)
+        return True
 
     def _known(self, name: str, at: int) -> None:
         letters, tag = known.COMMANDS[name]
         shown = self._arguments(letters, at)
         tokens = _tagged(tag or "text", shown, at) if shown else []
-        if self._in_preamble:
-            self._waiting += tokens if tag in ("h1", "div", "front matter") else []
+        if self._in_preamble and tag in ("h1", "div", "front matter"):
+            self._waiting += tokens
+        elif self._in_preamble:
+            self._stream.push(shown)
         elif tag == "caption" and self._scopes and self._scopes[-1][1] == "table":  # in a longtable
             self._flushed().close("tr")
             self._stream.push(tokens)
@@ -184,6 +294,7 @@ class _Typesetter:
             self._next_cell(at, in_new_row=True)
         elif name in ("par", "item", "[", "]"):
             is_item = name == "item" and self._scopes and self._scopes[-1][1] in ("ul", "ol")
+            self._end_declared(("code",))
             self._flushed().open("li" if is_item else "hr")
             if name == "par" and not self._in_table and not any(one in "{$" for one, _ in self._scopes):
                 self._release()
@@ -200,30 +311,36 @@ class _Typesetter:
         elif name in ("multicolumn", "multirow"):
             self._span(name, at)
         elif name == "endfirsthead":
-            self._stream.until("\\endhead")
+            # The head of later pages repeats the first, but for its caption.
+            head = self._stream.until("\\endhead")
+            for group in groups_in(head):
+                self._see(group if self._is_new(group) else [], only_results=True)
         else:
             return False
         return True
 
+    def _is_new(self, tokens: Sequence[Token]) -> bool:
+        return sum(file.source.count(spelled(tokens)) for file in self._stream.files) < 2
+
     def _span(self, name: str, at: int) -> None:
         self._stream.optional()
         count = re.match(r"-?[1-9][0-9]{0,2}", spelled(self._stream.argument()))
-        self._stream.push(_tagged("text", self._arguments("o-om", at), at))
+        self._stream.push(_tagged("text", self._arguments("l-lm", at), at))
         if count and self._in_table and not any(tag == "inner" for _, tag in self._scopes):
             rows, columns = self._builder.cells.span
             self._builder.cells.span = (int(count[0]), columns) if name == "multirow" else (rows, abs(int(count[0])))
 
     def _letters(self, name: str, at: int) -> None:
         stream = self._stream
-        if name in known.DECLARATIONS:
-            self._flushed().open(known.DECLARATIONS[name])
+        if name in known.DECLARATIONS or name in known.RESETS:
+            self._declare(name)
         elif name in known.ACCENTS:
             letter = spelled(stream.argument()).lstrip("\\")
             self._show(normalize("NFC", letter + known.ACCENTS[name]) if letter else name, at)
         elif name in ("frac", "dfrac", "tfrac", "nicefrac", "sfrac"):
             stream.push([*stream.argument(), Token("/", at), *stream.argument()])
         elif name in ("SIrange", "qtyrange", "numrange"):
-            ends = [*self._arguments("om", at), Token("–", at)]
+            ends = [*self._arguments("lm", at), Token("–", at)]
             stream.push(ends + self._arguments("m" if name == "numrange" else "mu", at))
         elif name == "ding":
             self._show("✓" if spelled(stream.argument()) in ("51", "52") else "⟨\\ding⟩", at)
@@ -236,37 +353,56 @@ class _Typesetter:
         elif not LOOKS.fullmatch(name):
             self._show(_symbol(name) or self._unknown(name), at)
 
+    def _declare(self, name: str) -> None:
+        self._end_declared(known.RESETS.get(name, ()))
+        # Typewriter type for a whole environment or paper is a font, and marks no code.
+        if (tag := known.DECLARATIONS.get(name)) and (tag != "code" or (self._scopes and self._scopes[-1][0] == "{")):
+            self._flushed().open(tag)
+
+    def _end_declared(self, tags: Sequence[str]) -> None:
+        if tags:
+            self._flushed().end_styles(tags)
+
     def _unknown(self, name: str) -> str:
-        """What stands for a command that is not known. Its arguments are shown, unless they are lengths or options."""
-        is_setting = re.search("skip|kern|sep|width|height|indent|penalty|looseness", name)
-        if is_setting and self._stream.skip(rf" *=? *(?:{_LENGTH}|-?\d+)(?: *(?:plus|minus) *{_LENGTH})*"):
+        """What stands for a command that is not known. Its arguments are shown, unless they are lengths or settings."""
+        amount = "-?\\d+" if name.endswith(("penalty", "looseness")) else rf"{_LENGTH}(?: *(?:plus|minus) *{_LENGTH})*"
+        is_setting = re.search("(?:skip|kern|sep|width|height|indent|penalty|looseness)$", name)
+        if is_setting and self._stream.skip(rf" *=? *{amount}"):
             return ""
-        is_layout = False
-        while self._stream.skip(rf"\[[^\]]*=[^\]]*\]|[\[{{]{_LENGTH}[\]}}]"):
+        is_layout, self._awaits_argument = False, name.isalpha()
+        while self._settings("[") or self._settings("{"):
             is_layout = True
         return "" if is_layout or not name.isalpha() else f"⟨\\{name[:40]}⟩"
 
-    def _include(self, at: int) -> None:
-        is_braced = self._stream.upcoming().lstrip().startswith("{")
-        tokens = self._stream.argument() if is_braced else self._stream.until(" ")
-        macros = self._stream.macros
-        path = "".join(spelled(macros[one.text].body) if one.text in macros else one.text for one in tokens).strip()
-        try:
-            self._stream.include(path)
-        except ClaimcheckError as error:
-            if not self._in_preamble:  # where it may be a file of the TeX distribution
-                self._builder.omissions.append(Omission(at, f"\\input{{{path}}}", f"it was not read: {error}", True))
+    def _settings(self, opener: str, is_short_one: bool = False) -> bool:
+        """Takes the option or the argument that comes next, if it is a length or a list of settings."""
+        if (tokens := self._stream.group(opener)) is None:
+            return False
+        text = spelled(tokens)
+        is_placement = is_short_one and (not text or (opener == "[" and re.fullmatch(r"\d?[^\d]{0,4}|.*\*.*", text)))
+        if opener == "[" and has_keys(tokens):
+            self._see(tokens)
+        elif not (is_placement or (is_length(tokens) and text[0] != "+")):  # "+4.7pt" is a gain in points
+            return False
+        self._stream.drop(len(tokens) + 2)
+        return True
 
     def _begin(self, name: str) -> None:
         if name == "document":
+            while self._in_preamble and self._scopes:
+                self._set_up(Token("}", 0))
+            self._has_begun, self._awaits_argument = True, False
             self._release()
-        elif f"begin {name}" in self._stream.macros and name not in known.ENVIRONMENTS:
-            self._stream.expand(f"begin {name}")
+        elif f"begin {name}" in self._macros.known and name not in known.ENVIRONMENTS:
+            if not self._in_preamble:
+                self._open(name, "group")
+            self._expand(Token(f"begin {name}", self._stream.ahead[-1].at if self._stream.ahead else 0))
         elif not self._in_preamble:
             letters, tag = known.ENVIRONMENTS.get(name, ("", "div"))
             self._arguments(letters, 0)
-            self._stream.skip(r" ?\[[^\]]*[=*][^\]]*\]|\[[^\]]{1,4}\]")
-            while self._stream.skip(rf"\{{(?:{_LENGTH})?\}}"):
+            self._stream.skip(r" (?=\[[^\]]*=)")
+            self._settings("[", is_short_one=True)
+            while self._settings("{", is_short_one=True):
                 pass
             if tag == "table" and self._in_table:  # which only breaks a cell's text into lines
                 self._open(name, "inner")
@@ -279,11 +415,16 @@ class _Typesetter:
                 self._next_cell(0, in_new_row=True)
 
     def _end(self, name: str) -> None:
-        if name == "document":
-            list(self._stream)
-        elif f"end {name}" in self._stream.macros and name not in known.ENVIRONMENTS:
-            self._stream.expand(f"end {name}")
-        else:
+        if name == "document" and self._subfiles:
+            self._subfiles -= 1  # what follows in a subfile is printed
+        elif name == "document":
+            # It may stand in a branch that is not taken, or in a part that the paper goes on after.
+            if not (self._macros.in_unknown_branch and any(one.text == "\\fi" for one in self._stream.ahead)):
+                self._stream.end_file()
+        elif f"end {name}" in self._macros.known and name not in known.ENVIRONMENTS:
+            self._stream.push([Token(name, 0, "end of scope")])
+            self._macros.expand(f"end {name}")
+        elif not self._in_preamble:
             self._close(name)
 
 

@@ -1,4 +1,4 @@
-"""A paper as one stream of tokens, with its own macros expanded and its `\\input` files in their places.
+"""A paper as one stream of tokens, with its included files in their places.
 
 Tokens, and not pylatexenc's tree: a macro or an included file may hold half a table.
 """
@@ -13,14 +13,16 @@ from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
 from pylatexenc.macrospec import LatexContextDb
 
 from claimcheck import limits
-from claimcheck.errors import ClaimcheckError
+from claimcheck.errors import Absent, ClaimcheckError
 from claimcheck.io.reading import decode_exactly, is_url
 from claimcheck.posts.model import File
 
-_MAX_FILES, _MAX_EXPANDED = 500, 1_000_000
+END_OF_FILE = "end of file"
+_MAX_FILES, _MAX_EXPANDED, _MOST_OPTIONS = 500, 1_000_000, 5_000
 # What TeX does not read as TeX.
 _VERBATIM = re.compile(
-    r"\\begin\{(?P<name>[vV]erbatim\*?|lstlisting|minted|comment|filecontents\*?)\}(?:\[[^\]]*\])?(?:\{[\w.]*\})?"
+    r"\\begin\{(?P<name>[vV]erbatim\*?|lstlisting|minted|comment|filecontents\*?)\}"
+    r"(?P<options>\[(?:[^\]{}]|\{(?:[^{}]|\{[^{}]*\})*\}){0,999}\])?(?:\{[A-Za-z][\w.]*\})?"
     r"(?P<pre>(?s:.)*?)(?:\\end\{(?P=name)\}|\Z)"
     r"|\\(?:verb\*?|lstinline)(?P<fence>[^\w\s{\[])(?P<code>.*?)(?P=fence)|\\(?:url|path)\{(?P<url>[^{}]*)\}"
     r"|\\href\{[^{}]*\}"
@@ -30,24 +32,19 @@ _WORDS = re.compile(r"(?: ?[^\W_]+)+")
 
 class Token(NamedTuple):
     """One character or `\\command`. Other kinds: "pre" and "code" hold verbatim text, "open" and "close" a tag,
-    and "built-in" a command that no macro replaces."""
+    "built-in" a command that no macro replaces, "end of scope" an environment's name, and "end of file" the
+    folder that paths start from after it."""
 
     text: str
     at: int
     kind: str = ""
 
 
-class Macro(NamedTuple):
-    body: Sequence[Token]
-    parameters: int = 0
-    default: Sequence[Token] | None = None
-
-
 def spelled(tokens: Sequence[Token] | None) -> str:
-    return "".join(token.text for token in tokens or ()).strip()
+    return "".join(token.text for token in tokens or () if token.kind != END_OF_FILE).strip()
 
 
-def _tokens(file: File) -> Iterator[Token]:
+def tokens_of(file: File) -> Iterator[Token]:
     source = re.sub(r"\r(?!\n)", "\n", file.source).replace("\r", " ").replace("\ufeff", " ") + "\n"
     walker, position = LatexWalker(source, latex_context=LatexContextDb(), tolerant_parsing=True), 0
     state = walker.make_parsing_state()
@@ -65,6 +62,9 @@ def _tokens(file: File) -> Iterator[Token]:
             yield Token("\\par" if token.pre_space.count("\n") > 1 else " ", file.start + position)
         if token.tok == "macro" and (raw := _VERBATIM.match(source, token.pos)):
             end, part = raw.end(), raw.lastgroup
+            if raw["options"]:
+                yield Token("\\lstoptions", at, "built-in")
+                yield from list(tokens_of(File("", raw["options"], "", file.start + raw.start("options"))))[:-1]
             if part and not (raw["name"] or "").startswith(("comment", "file")):
                 yield Token(raw[part], file.start + raw.start(part), "pre" if part == "pre" else "code")
         elif token.tok == "macro":
@@ -79,110 +79,107 @@ def _tokens(file: File) -> Iterator[Token]:
 
 class Stream:
     def __init__(self, main: File, read: Callable[[str], bytes] | None) -> None:
-        self.files, self.macros, self._read = [main], dict[str, Macro](), read
-        self._ahead, self._expanded = list(_tokens(main))[::-1], 0
+        self.files, self._read, self._expanded = [main], read, 0
+        # What is still to be read, the next token last; and where the paths of an imported file start.
+        self.ahead, self.folder = list(tokens_of(main))[::-1], ""
 
     def __iter__(self) -> Iterator[Token]:
-        while self._ahead:
-            yield self._ahead.pop()
+        while self.ahead:
+            yield self.ahead.pop()
 
     def push(self, tokens: Sequence[Token]) -> None:
-        self._ahead += reversed(tokens)
+        self.ahead += reversed(tokens)
 
     def upcoming(self, count: int = 60) -> str:
         """The next tokens, one character for each: a command other than `\\%` is its backslash."""
-        ahead = self._ahead[: -count - 1 : -1]
-        return "".join("\0" if one.kind else one.text[-1 if one.text == "\\%" else 0] for one in ahead)
+        ahead = self.ahead[: -count - 1 : -1]
+        return "".join(
+            "\0" if one.kind not in ("", "built-in") else one.text[-1 if one.text == "\\%" else 0] for one in ahead
+        )
 
     def skip(self, pattern: str) -> bool:
         found = re.match(pattern, self.upcoming())
-        del self._ahead[len(self._ahead) - (found.end() if found else 0) :]
+        self.drop(found.end() if found else 0)
         return bool(found)
 
     def until(self, closer: str) -> list[Token]:
         """The tokens before the next `closer` outside braces, which is dropped. Nothing is taken if it never comes."""
         depth = 0
-        for count, token in enumerate(reversed(self._ahead), 1):
+        for count, token in enumerate(reversed(self.ahead), 1):
             if token.text == closer and depth <= 0:
-                taken = self._ahead[:-count:-1]
-                del self._ahead[-count:]
+                taken = self.ahead[:-count:-1]
+                del self.ahead[-count:]
                 return taken
             depth += (token.text == "{") - (token.text == "}")
-        self._spend(len(self._ahead) // 10, self.files[0].name)
+        self.spend(len(self.ahead) // 10, self.files[0].name)
         return []
 
     def argument(self) -> list[Token]:
         if self.skip(r" *\{"):
             return self.until("}")
         self.skip(" *")
-        return [self._ahead.pop()] if self._ahead and self._ahead[-1].text != "}" else []
+        return [self.ahead.pop()] if self.ahead and self.ahead[-1].text != "}" else []
 
     def optional(self, brackets: str = "[]") -> list[Token] | None:
         return self.until(brackets[1]) if self.skip(rf" *\{brackets[0]}") else None
 
-    def _spend(self, tokens: int, what: str) -> None:
+    def spend(self, tokens: int, what: str) -> None:
         self._expanded += tokens + 10
         if self._expanded > _MAX_EXPANDED:
             raise ClaimcheckError(f"{what}: its macros never end, or its braces never close; check that it compiles")
 
-    def expand(self, name: str) -> None:
-        macro, arguments = self.macros[name], list[Sequence[Token]]()
-        if macro.default is not None:
-            arguments.append(macro.default if (given := self.optional()) is None else given)
-        arguments += [self.argument() for _ in range(macro.parameters - len(arguments))]
-        body, result = iter(macro.body), list[Token]()
-        for token in body:
-            if token.text != "#":
-                result.append(token)
-            elif (index := next(body, token)).text in tuple("123456789"[: len(arguments)]):
-                result += arguments[int(index.text) - 1]
-            else:
-                result.append(index)
-        self._spend(len(result), f"{self.files[0].name}, at {name}")
-        self.push(result)
+    def group(self, opener: str) -> list[Token] | None:
+        """What the braces or brackets that come next hold, which stay in the stream."""
+        if self.upcoming(1) != opener:
+            return None
+        depth, closer = 0, "]" if opener == "[" else "}"
+        for count, token in enumerate(itertools.islice(reversed(self.ahead), 1, _MOST_OPTIONS)):
+            if token.text == closer and not depth:
+                return self.ahead[-2 : -count - 2 : -1]
+            depth += (token.text == "{") - (token.text == "}")
+        return None
 
-    def define(self, command: str) -> None:
-        self.skip(r"\*")
-        name = spelled(self.argument())
-        default: list[Token] | None = None
-        if command == "let":
-            self.skip(" *=?")
-            other = self.argument()
-            # It keeps the meaning that the other has now, whatever that is given later.
-            fixed = [one._replace(kind="built-in") if one.text[0] == "\\" else one for one in other]
-            self.macros[name] = self.macros.get(spelled(other), Macro(fixed))
-            return
-        if command.endswith("def"):
-            parameters = spelled(self.until("{"))
-            name, count = name + "@" * ("@" in parameters), parameters.count("#")
-            self.push([Token("{", 0)])
-        elif command.endswith("DocumentCommand"):
-            kinds = re.sub(r"\{.*?\}|[^A-Za-z]", "", spelled(self.argument()))
-            count, default = len(kinds), [] if kinds[:1] in ("o", "O") else None
-        else:
-            digit = spelled(self.optional())
-            count, default = int(digit) if re.fullmatch("[0-9]", digit) else 0, self.optional()
-        macro = Macro(self.argument(), count, default)
-        if "@" in name or re.search(r"\\[a-z]*@[a-z]", spelled(macro.body)):  # LaTeX's insides, which restyle a page
-            return
-        if command.endswith("environment"):
-            self.macros[f"begin {name}"], self.macros[f"end {name}"] = macro, Macro(self.argument())
-        elif command != "providecommand" or name not in self.macros:
-            self.macros[name] = macro
+    def drop(self, count: int) -> None:
+        del self.ahead[len(self.ahead) - count :]
 
-    def include(self, path: str) -> None:
-        """As in TeX, a path starts from the main file's folder, whichever file it is written in."""
-        main, path = self.files[0].name, path if re.search(r"\.[A-Za-z]{2,4}$", path) else f"{path}.tex"
+    def drop_until(self, text: str) -> None:
+        for at in range(len(self.ahead))[::-1]:
+            if self.ahead[at].kind == END_OF_FILE:
+                return
+            if text.startswith(self.ahead[at].text) and spelled(self.ahead[at::-1][: len(text)]).startswith(text):
+                del self.ahead[at + 1 :]
+                return
+
+    def end_file(self, after: int | None = None) -> None:
+        """Drops the rest of the file that is being read; given a place in it, from the end of that line."""
+        start = next((at for at in range(len(self.ahead))[::-1] if self.ahead[at].kind == END_OF_FILE), -1) + 1
+        file = next(one for one in self.files[::-1] if one.start <= (after or 0))
+        end = -1 if after is None else file.start + f"{file.source}\n".index("\n", after - file.start)
+        self.ahead[start:] = (one for one in self.ahead[start:] if (after or 0) <= one.at < end)
+
+    def load(self, path: str, folder: str | None = None) -> File:
+        """As in TeX, a path starts from the main file's folder, or from the one that its own file was imported from."""
         if not self._read or is_url(path):
             raise ClaimcheckError(f"{path}: cannot be reached from here; check a copy of the paper's folder")
-        name = posixpath.join(posixpath.dirname(main.replace("\\", "/")), path)
-        name = name if is_url(main) else posixpath.normpath(name)
-        if not (file := next((one for one in self.files if one.name == name), None)):
-            start = self.files[-1].start + len(self.files[-1].source)
-            if len(self.files) >= _MAX_FILES or start > limits.POST_BYTES:
-                raise limits.too_large(main, limits.POST_BYTES)
-            file = File(name, *decode_exactly(self._read(name), name), start)
-            self.files.append(file)
-        else:
-            self._spend(len(file.source) + 1000, name)
-        self.push(list(_tokens(file)))
+        main = self.files[0].name
+        for start in dict.fromkeys([self.folder, ""] if folder is None else [folder]):
+            name = posixpath.join(posixpath.dirname(main.replace("\\", "/")), start, path)
+            try:
+                return self._loaded(name if is_url(main) else posixpath.normpath(name), self._read)
+            except Absent as error:
+                absent = error
+        raise absent
+
+    def _loaded(self, name: str, read: Callable[[str], bytes]) -> File:
+        if file := next((one for one in self.files if one.name == name), None):
+            self.spend(len(file.source) + 1000, name)
+            return file
+        start = self.files[-1].start + len(self.files[-1].source)
+        if len(self.files) >= _MAX_FILES or start > limits.POST_BYTES:
+            raise limits.too_large(self.files[0].name, limits.POST_BYTES)
+        self.files.append(File(name, *decode_exactly(read(name), name), start))
+        return self.files[-1]
+
+    def enter(self, file: File, folder: str) -> None:
+        self.push([*tokens_of(file), Token(self.folder, file.start, END_OF_FILE)])
+        self.folder = folder
