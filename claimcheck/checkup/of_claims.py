@@ -10,7 +10,8 @@ from claimcheck.checkup.patient import Patient, Problem
 from claimcheck.claims.model import Claim
 from claimcheck.claims.results import OK
 from claimcheck.core.estimates import critical_value
-from claimcheck.core.figures import RANK, Figures
+from claimcheck.core.figures import Figures
+from claimcheck.core.ranks import RANK
 from claimcheck.core.rounding import Kind, tolerance
 from claimcheck.core.verdicts import fragility, is_significant
 from claimcheck.errors import ClaimcheckError, count, listing

@@ -30,7 +30,8 @@ def _ranked_key(finding: Finding) -> str:
     return "value" if finding.check.query else str(finding.check.statistic)
 
 
-def check_bold(project: Project, findings: Sequence[Finding], located: Mapping[Claim, Located]) -> Iterator[Finding]:
+def _contests(findings: Sequence[Finding], located: Mapping[Claim, Located]) -> list[list[Entrant]]:
+    """The cells that compete, where one of them is in bold."""
     contests: dict[object, list[Entrant]] = defaultdict(list)
     entered: set[Claim] = set()
     for finding in findings:
@@ -56,9 +57,12 @@ def check_bold(project: Project, findings: Sequence[Finding], located: Mapping[C
         and one.claim
         and re.match(rf"\{{\w+\}}\s*(?:/|of)\s*\{{{re.escape(str(one.check.statistic))}\}}", one.claim.quote or "")
     }
-    for entrants in contests.values():
-        if any(sighting.number.is_bold for _, sighting, _ in entrants):
-            yield from _judge_contest(project, _as_shares(entrants, wholes))
+    return [_as_shares(own, wholes) for own in contests.values() if any(one.number.is_bold for _, one, _ in own)]
+
+
+def check_bold(project: Project, findings: Sequence[Finding], located: Mapping[Claim, Located]) -> Iterator[Finding]:
+    for entrants in _contests(findings, located):
+        yield from _judge_contest(project, entrants)
 
 
 def _as_shares(entrants: list[Entrant], wholes: Mapping[Claim, object]) -> list[Entrant]:
@@ -79,7 +83,7 @@ def _as_shares(entrants: list[Entrant], wholes: Mapping[Claim, object]) -> list[
 
 
 def unranked_cells(findings: Sequence[Finding], located: Mapping[Claim, Located]) -> Iterator[str]:
-    """Warnings for what a table's bold check passes over: bold cells that no claim covers, or no bold at all."""
+    """Warnings for what a table's bold check passes over: bold cells with no claim or no rival, or no bold at all."""
     claimed = {sighting.number.block for finding in findings for sighting, _ in finding.sightings}
     grids = {
         grid: post
@@ -87,6 +91,7 @@ def unranked_cells(findings: Sequence[Finding], located: Mapping[Claim, Located]
         if claim.cell and claim.cell.table.bold
         for post, grid, _ in one.cells
     }
+    contested = {one.number.block for own in _contests(findings, located) if own[1:] for _, one, _ in own}
     for grid, post in grids.items():
         cells = [cell for row in grid.rows for cell in grid.across(row)]
         if not any(style & BOLD for one in cells if grid.holds_result(one.block) for style in one.block.styles):
@@ -97,6 +102,12 @@ def unranked_cells(findings: Sequence[Finding], located: Mapping[Claim, Located]
             if one.block not in claimed and grid.holds_result(one.block) and one.block.styles[0] & BOLD
         ]:
             yield f"{post}: bold is checked only among claimed cells, and so not for {listing(bold)}"
+        alone = (one.block for one in cells if one.block in claimed - contested)
+        if bold := [one.text for one in alone if grid.holds_result(one) and one.styles[0] & BOLD]:
+            yield (
+                f"{post}: bold is not checked for {listing(bold)}, since no other cell ranks the same figure; "
+                'say "best in row" or "best in column"'
+            )
 
 
 def _judge_contest(project: Project, entrants: list[Entrant]) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from typing import Any
 from claimcheck.claims.locating import Absence, find_tables, lines_of
 from claimcheck.claims.model import BadClaim, Claim, OpenTable
 from claimcheck.claims.parsing import cell_claim, table_claim
+from claimcheck.core.ranks import RANK, in_digits
 from claimcheck.errors import listing
 from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.tables import Cell, Grid, Line
@@ -66,6 +67,8 @@ def _is_filled(
     def holds_something(cell: Cell) -> bool:
         if isinstance(claim, Claim) and not claim.keys:
             return bool(cell.block.text.strip("-–— "))
+        if isinstance(claim, Claim) and claim.keys == (RANK,) and in_digits(cell.block.text).isdecimal():
+            return True
         numbers = opened.post.numbers.get(cell.block, ())
         return any(not one.aside or one.printed.text == cell.block.text for one in numbers)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 from attrs import evolve, frozen
 
 from claimcheck.claims import querying
@@ -14,9 +15,9 @@ from claimcheck.claims.project import Project
 from claimcheck.claims.results import QUERIED, STATEMENT, Cause, Check, Hint, Place
 from claimcheck.core.check import ERROR, FAIL, OK, Judgement
 from claimcheck.core.check import check as check_number
-from claimcheck.core.figures import KEYS, RANK, STATISTICS
+from claimcheck.core.figures import KEYS, STATISTICS
 from claimcheck.core.grammar import parse_number
-from claimcheck.core.ranks import in_digits
+from claimcheck.core.ranks import RANK, in_digits
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.core.units import SPELLINGS, is_physical
 from claimcheck.core.verdicts import (
@@ -134,7 +135,7 @@ class Checker:
         return evolve(base, basis=basis_of(claim), settings=tuple(settings), warnings=tuple(warnings))
 
     def _of_rank(self, base: Check, claim: Claim) -> Check:
-        """With the field that it is ranked in, and a warning if that was not scored on equally many queries."""
+        """With the field that it is ranked in, and a warning if that was not scored on the same queries."""
         figures = standings(self._project, claim)
         values = ", ".join(
             f"{name} {one.value:.6g}" for name, one in sorted(figures.items(), key=lambda x: -x[1].value)[:8]
@@ -143,9 +144,17 @@ class Checker:
         for rival in claim.rivals if base.n is not None else ():
             if (other := self._described(base, rival)).n != base.n:
                 warnings.append(f"it is ranked on {base.n:,} scores, and {other.runs[0]} on {other.n:,}")
+            elif (shared := self._shared_queries(claim, rival)) is not None and shared < (base.n or 0):
+                warnings.append(f"it is ranked against {other.runs[0]}, which has {shared:,} of its {base.n:,} queries")
             warnings += (f"{other.runs[0]}: {one}" for one in other.warnings if other.runs != base.runs)
         among = f"among {len(figures):,}: {values}{', …' if len(figures) > 8 else ''}"
         return evolve(base, settings=(*base.settings, among), warnings=tuple(warnings))
+
+    def _shared_queries(self, claim: Claim, rival: Claim) -> int | None:
+        own, other = (self._project.figures(one).sample.ids for one in (claim, rival))
+        if own is None or other is None:
+            return None
+        return len(own) if np.array_equal(own, other) else len(np.intersect1d(own, other))
 
     def _described(self, base: Check, claim: Claim) -> Check:
         """With what a reader must know of the scores: whose they are, how many, and how many are missing."""

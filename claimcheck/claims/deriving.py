@@ -8,10 +8,9 @@ from claimcheck.claims.model import Claim, Term
 from claimcheck.claims.project import Project
 from claimcheck.claims.querying import in_unit, queried
 from claimcheck.claims.results import CONSISTENT, RECOMPUTED, RECORDED
-from claimcheck.core.figures import RANK
 from claimcheck.core.formulas import as_term, evaluate
 from claimcheck.core.grammar import Printed, parse_number
-from claimcheck.core.ranks import rank_of
+from claimcheck.core.ranks import RANK, rank_of
 from claimcheck.core.rounding import Quantity
 from claimcheck.errors import ClaimcheckError
 from claimcheck.posts.opened import OpenPost

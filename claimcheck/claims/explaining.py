@@ -18,11 +18,11 @@ def explain(judgement: Judgement, quantity: Quantity, who: str = "the post", of_
     number = judgement.number
     if judgement.status == OK:
         is_plain = not quantity.slack or matches(number, evolve(quantity, slack=0.0, skew=0.0), judgement.factor or 1)
-        return "" if is_plain else f"within the rounding of the {'terms' if quantity.kind is Kind.RESULT else 'scores'}"
+        return "" if is_plain else f"within the rounding of the {'terms' if quantity.is_formula else 'scores'}"
     if of_query and (problem := _of_query(judgement, quantity, who)):
         return problem
     if judgement.fault is Fault.WRONG_VALUE:
-        source = "the formula gives" if quantity.kind is Kind.RESULT else "the runs give"
+        source = "the formula gives" if quantity.is_formula else "the runs give"
         return f"{who} says {number.text}, {source} {true_value(judgement, quantity)}"
     problem = problem_of(judgement, quantity)
     return problem if judgement.status == ERROR else f"{who} says {number.text}, but {problem}"
@@ -59,7 +59,7 @@ def problem_of(judgement: Judgement, quantity: Quantity) -> str:
     if judgement.fault is Fault.PERCENT_FOR_POINTS:
         return "% on a difference reads as a relative change"
     if judgement.fault is Fault.NO_UNIT_KNOWN:
-        of_formula = f'; or say what the formula gives, as "unit": "{number.unit}"' * (kind is Kind.RESULT)
+        of_formula = f'; or say what the formula gives, as "unit": "{number.unit}"' * quantity.is_formula
         return (
             f"the number is in {number.unit}, but the run gives this metric no unit; add one under 'metrics' in the "
             f"run, or import it again with --unit METRIC=UNIT{of_formula}"

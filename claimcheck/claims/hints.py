@@ -15,8 +15,9 @@ from claimcheck.claims.querying import INTEGER_DIVISION, undivided
 from claimcheck.claims.results import Cause, Hint
 from claimcheck.core.check import OK, Judgement, check, unit_factor
 from claimcheck.core.estimates import two_sided_p
-from claimcheck.core.figures import RANK, Figures
+from claimcheck.core.figures import Figures
 from claimcheck.core.grammar import Printed
+from claimcheck.core.ranks import RANK
 from claimcheck.core.reading import PERCENTILES, Reading
 from claimcheck.core.rounding import Kind, Quantity, reprint, tolerance
 from claimcheck.core.units import PERCENT, POINTS, is_physical

@@ -5,6 +5,7 @@ import re
 from attrs import define, evolve, field, frozen
 
 from claimcheck.claims.model import CellPlace, Claim, TableClaim
+from claimcheck.core.ranks import RANK, in_digits
 from claimcheck.core.units import PERCENT, POINTS
 from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
 from claimcheck.posts.model import Number
@@ -190,6 +191,8 @@ def _in_cell(claim: Claim, quote: Quote | None, opened: OpenPost, cell: Cell, lo
             _add(located, opened, Match(block, 0, len(block.text), ()))
             return
         matches = []
+    elif quote is None and claim.keys == (RANK,) and in_digits(block.text) != block.text.strip("# ").casefold():
+        matches = opened.finder.find_in(parse_quote("{rank}"), block)
     elif quote is None and len(numbers) == 1:
         sighting = Sighting(numbers[0].file, numbers[0], cell.unit)
         located.sightings.setdefault(claim.keys[0], []).append(sighting)

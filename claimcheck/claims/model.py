@@ -83,6 +83,8 @@ class Claim:
     units: Mapping[str, str] = field(factory=dict)
     # What its numbers are: the quote's slots, and then the other keys of `published`.
     keys: tuple[str, ...] = ()
+    # The options that it was given and that not every claim has a use for, each with whether this one has.
+    uses: Mapping[str, bool] = field(factory=dict)
 
     def unit_of(self, key: str) -> str | None:
         return self.units.get(key, self.units.get(""))
@@ -160,6 +162,8 @@ class ClaimsFile:
     data: tuple["DataEntry", ...] = ()
     # A project turns these into claims.
     open_tables: tuple[OpenTable, ...] = ()
+    # The file as it was typed, for the line of an error.
+    text: str = ""
 
     @property
     def good(self) -> list[Claim]:

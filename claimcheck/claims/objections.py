@@ -16,7 +16,7 @@ from claimcheck.claims.respelling import changed_digits, is_typed_out, new_digit
 from claimcheck.claims.results import CONSISTENT, STATEMENT, Cause
 from claimcheck.claims.verification import Examination
 from claimcheck.core.check import FAIL, OK, Judgement
-from claimcheck.core.figures import RANK
+from claimcheck.core.ranks import RANK
 from claimcheck.core.rounding import Kind, Quantity, matches
 from claimcheck.core.units import TIMES, conversion
 from claimcheck.posts.model import Block, Number

@@ -10,6 +10,7 @@ from typing import Any
 from attrs import evolve, fields_dict
 
 from claimcheck import limits
+from claimcheck.claims.idle import uses_of
 from claimcheck.claims.model import (
     BadClaim,
     CellPlace,
@@ -21,8 +22,8 @@ from claimcheck.claims.model import (
     TableClaim,
     Term,
 )
-from claimcheck.core.figures import RANK
 from claimcheck.core.formulas import parse_formula
+from claimcheck.core.ranks import RANK
 from claimcheck.core.reading import Reading, as_where
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.io.converting import converter, field_name
@@ -53,7 +54,7 @@ _PLACES = {"quote", "section", "row", "column"}
 
 
 def parse_claims(text: str, name: str) -> ClaimsFile:
-    return claims_from(parse_json(text, name, floats=TypedFloat), name)
+    return evolve(claims_from(parse_json(text, name, floats=TypedFloat), name), text=text)
 
 
 def claims_from(document: Any, name: str) -> ClaimsFile:
@@ -149,12 +150,15 @@ def _claim(
         keys = _keys(entry, published, is_cell=cell is not None)
         if "query" in entry:
             claim = _query_claim(entry, keys, is_cell=cell is not None)
-            return evolve(claim, index=index, published=published, cell=cell, keys=keys)
+            claim = evolve(claim, index=index, published=published, cell=cell, keys=keys)
+            return evolve(claim, uses=uses_of(entry, claim))
         entry = _with_sides(entry, keys) if cell else entry
         if "unit" in entry and "formula" not in entry and not cell:
             raise ClaimcheckError(
                 "'unit' goes with a query or a formula; remove it, and give the run's metric its unit"
             )
+        for key in (key for key in _units(entry) if key not in ("", "value") and not cell):
+            raise ClaimcheckError(f"'unit' names '{key}', and a formula gives only 'value'; correct it")
         _check_complete(entry, bool(keys))
         claim = _selection(entry, path)
         is_ranked = RANK in keys
@@ -165,7 +169,8 @@ def _claim(
         rivals = tuple(_selection(entry | {"run": run}, path) for run in entry["among"]) if is_ranked else ()
     except ClaimcheckError as error:
         return BadClaim(entry["id"], index, _posts(entry), (f"{json_path(path)}: {error}",))
-    return evolve(claim, index=index, published=published, cell=cell, rivals=rivals, keys=keys)
+    claim = evolve(claim, index=index, published=published, cell=cell, rivals=rivals, keys=keys)
+    return evolve(claim, uses=uses_of(entry, claim))
 
 
 def _keys(entry: dict[str, Any], published: dict[str, Published], is_cell: bool) -> tuple[str, ...]:
@@ -354,6 +359,9 @@ def _contest(
     if "query" in merged:
         is_one_line = len(table.rows) == 1 or len(table.columns) == 1
         return (*named,) if len(named) == 1 or (is_one_line and not named) else None
+    # A line that names a system competes with the lines beside it, whatever else it says.
+    of_systems = [axis for axis, (label, own) in lines.items() if label in named and own.keys() & {"run", "b"}]
+    named = [label for axis, (label, _) in lines.items() if axis not in of_systems] if of_systems else named
     shared = (merged.get(key) for key in (*_ABOUT, "formula", "summary", "average", "reduce"))
     return (*named, *shared, as_where(merged["where"]))
 

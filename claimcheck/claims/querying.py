@@ -83,6 +83,7 @@ def in_unit(result: Quantity, spelled: str | None) -> Quantity:
     if not (unit := standard_unit(spelled)):
         return result
     kind, own = {POINTS: (Kind.DIFFERENCE, PERCENT), TIMES: (Kind.RATIO, None)}.get(unit, (result.kind, unit))
+    kind = Kind.RESULT if own and not kind.has_metric_unit and unit != PERCENT else kind
     if result.unit not in (None, own):
         raise ClaimcheckError(f"the result is in {result.unit} already, and not in {unit}; remove 'unit'")
     return evolve(result, kind=kind, unit=own)

@@ -67,6 +67,7 @@ class Check:
     """One published number or verdict, or a pin, stored mean, bold mark or file that is not in order.
 
     Where a number stands in several places, `published`, `post`, `line` and `column` are of the first that is wrong.
+    An error with no `post` has the `line` of its claim in the claims file.
     """
 
     claim: str

@@ -11,8 +11,7 @@ from claimcheck.claims.model import Claim
 from claimcheck.claims.quoting import find_quote
 from claimcheck.claims.verification import Examination
 from claimcheck.core.check import ERROR, OK, check
-from claimcheck.core.figures import RANK
-from claimcheck.core.ranks import in_digits
+from claimcheck.core.ranks import RANK, in_digits
 from claimcheck.posts.model import Block, Number
 from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.quotes import Slot, parse_quote, word_spans

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -10,8 +11,9 @@ from attrs import evolve, frozen
 from claimcheck.claims.accounting import Account, take_account
 from claimcheck.claims.bold import check_bold, unranked_cells
 from claimcheck.claims.checking import Checker, Finding
+from claimcheck.claims.idle import idle_options
 from claimcheck.claims.locating import Located
-from claimcheck.claims.model import BadClaim, Claim
+from claimcheck.claims.model import BadClaim, Claim, ClaimsFile
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import (
     CONSISTENT,
@@ -28,7 +30,10 @@ from claimcheck.claims.results import (
     Place,
     Verification,
 )
+from claimcheck.claims.significance import unclaimed_significance
 from claimcheck.errors import ClaimcheckError
+from claimcheck.io.jsonedit import value_spans
+from claimcheck.posts.model import line_starts
 from claimcheck.posts.opened import OpenPost
 from claimcheck.runs.integrity import stale_figures
 
@@ -75,6 +80,7 @@ def examine(project: Project, strict: bool = False) -> Examination:
             findings += checker.check(claim)
     findings += list(check_bold(project, findings, checker.located))
     findings += map(Finding, [*_check_runs(project), *_check_data(project), *_check_posts(project)])
+    findings = _with_lines(findings, claims)
     account = take_account(project, findings, checker.located)
     checks = tuple(finding.check for finding in findings)
     unread = tuple(name for name in claims.posts if not isinstance(project.post(name), OpenPost))
@@ -97,7 +103,11 @@ def examine(project: Project, strict: bool = False) -> Examination:
         not_covered=tuple(evolve(one, places=_with_status(one.places, NOT_COVERED)) for one in account.not_covered),
         set_aside=_with_status(account.set_aside, SET_ASIDE),
         unread=unread,
-        warnings=(*account.warnings, *unranked_cells(findings, checker.located), *_claim_warnings(project)),
+        warnings=(
+            *account.warnings,
+            *unranked_cells(findings, checker.located),
+            *_claim_warnings(project, checker.located),
+        ),
     )
     project.close()
     return Examination(project, findings, checker.located, account, result)
@@ -107,7 +117,29 @@ def _with_status(places: Iterable[Place], status: str) -> tuple[Place, ...]:
     return tuple(evolve(place, status=status) for place in places)
 
 
-def _claim_warnings(project: Project) -> Iterator[str]:
+def _with_lines(findings: list[Finding], claims: ClaimsFile) -> list[Finding]:
+    """An error that has no place in a post gets its line in the claims file."""
+    if not any(one.check.status == ERROR and not one.check.post for one in findings):
+        return findings
+    spans, starts = value_spans(claims.text), line_starts(claims.text)
+    indexes = {claim.id: claim.index for claim in claims.claims[::-1]}
+
+    def placed(finding: Finding) -> Finding:
+        check = finding.check
+        home = {"pin": "runs", "data": "data"}.get(check.statistic or "")
+        span = spans.get((home, check.claim) if home else ("claims", indexes.get(check.claim, -1)))
+        if check.status != ERROR or check.post or not span:
+            return finding
+        return evolve(finding, check=evolve(check, line=bisect_right(starts, span[0])))
+
+    return list(map(placed, findings))
+
+
+def _claim_warnings(project: Project, located: dict[Claim, Located]) -> Iterator[str]:
+    yield from idle_options(project.claims)
+    for name in project.claims.posts:
+        if isinstance(opened := project.post(name), OpenPost):
+            yield from unclaimed_significance(project.claims, opened, located)
     if (rows := project.claims.deciding_rows) is not None:
         yield f"{project.claims.name}: decidingRows lets these rows carry a verdict: {', '.join(rows)}"
     if project.tracks_files:

@@ -53,11 +53,12 @@ def check(number: Printed, quantity: Quantity, percent_means_points: bool = Fals
 
 def unit_factor(unit: str | None, quantity: Quantity) -> float | None:
     """What the figure is multiplied by to be in `unit`; None if it cannot be given in that."""
-    is_multiple = quantity.kind in (Kind.RATIO, Kind.COUNT) or (quantity.kind is Kind.RESULT and not quantity.unit)
-    if unit is None or (unit == TIMES and is_multiple):
+    kind, is_percentage = quantity.kind, quantity.is_formula and quantity.unit == PERCENT
+    may_be_multiple = not quantity.unit and (kind in (Kind.RESULT, Kind.TOTAL) or quantity.may_be_multiple)
+    if unit is None or (unit == TIMES and not is_percentage and (kind in (Kind.RATIO, Kind.COUNT) or may_be_multiple)):
         return 1.0
-    if not quantity.kind.has_metric_unit:
-        return 100.0 if unit == PERCENT and quantity.kind is not Kind.COUNT else None
+    if not kind.has_metric_unit:
+        return (1.0 if is_percentage else 100.0) if unit == PERCENT and kind is not Kind.COUNT else None
     if unit == POINTS and quantity.unit in (None, PERCENT, POINTS):
         return 100.0 if quantity.fraction and quantity.unit is None else 1.0
     return conversion(quantity.unit, unit)
@@ -65,4 +66,4 @@ def unit_factor(unit: str | None, quantity: Quantity) -> float | None:
 
 def lacks_unit(unit: str | None, quantity: Quantity) -> bool:
     """Whether the figure may well be a time or a size, as `unit` is, but does not say in which unit."""
-    return is_physical(unit) and quantity.kind.has_metric_unit and quantity.unit is None
+    return is_physical(unit) and (quantity.kind.has_metric_unit or quantity.is_formula) and quantity.unit is None

@@ -25,6 +25,8 @@ def summarise(values: Floats, summary: str, percentile: str = "linear") -> Float
     if summary in ("mean", "sum", "min", "max"):
         return cast(Floats, getattr(values, summary)(axis=-1))
     rank = 50.0 if summary == "median" else float(summary[1:])
+    if percentile == "closest_observation":  # numpy took the odd one of two before 2.0.1
+        return np.asarray(np.sort(values)[..., max(1, round(rank / 100 * values.shape[-1])) - 1])
     return cast(Floats, np.percentile(values, rank, axis=-1, method=cast(Any, percentile)))
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from claimcheck.core import estimates, resampling
 from claimcheck.core.estimates import NOISE, Floats
+from claimcheck.core.metrics import may_be_multiple
+from claimcheck.core.ranks import RANK
 from claimcheck.core.reading import Reading
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.core.samples import Sample
 from claimcheck.errors import ClaimcheckError
 
-# The one key that is no figure of a sample: see ranks.py.
-RANK = "rank"
 _ONLY_P = ("permutation", "mcnemar", "wilcoxon")
 Value = TypeVar("Value", float, Floats)
 # Changes that divide: which of (a, b) is below the line, then the factor on the quotient and what is added to it.
@@ -308,7 +308,10 @@ class Figures:
         is_fraction, resampled = self.size <= 1 + NOISE, self.resampled_range(key, value)
         stated = self.sample.recorded and kind is Kind.SCORE
         slack, skew = self._recorded_slack(key, value) if self.sample.recorded else (self._slack(key), 0.0)
-        return Quantity(value, kind, self.sample.unit, is_fraction, noise, resampled, exact, slack, skew, stated)
+        return Quantity(
+            value, kind, self.sample.unit, is_fraction, noise, resampled, exact, slack, skew, stated,
+            may_be_multiple=kind in (Kind.SCORE, Kind.SPREAD) and may_be_multiple(self.sample.metric, is_fraction),
+        )  # fmt: skip
 
     def get(self, key: str) -> float | None:
         try:

@@ -14,6 +14,7 @@ from attrs import frozen
 from claimcheck import limits
 from claimcheck.core.estimates import NOISE, Floats
 from claimcheck.core.grammar import Printed
+from claimcheck.core.kinds import shape_of
 from claimcheck.core.rounding import INSIDE, Kind, Quantity, tolerance
 from claimcheck.core.units import PERCENT, POINTS, TIMES, conversion
 from claimcheck.errors import ClaimcheckError, shorten
@@ -97,7 +98,9 @@ def as_term(number: Printed) -> Quantity:
         raise ClaimcheckError(f"{number.text} is a bound, which cannot be computed with; give the number itself")
     unit = {POINTS: PERCENT, TIMES: None}.get(number.unit or "", number.unit)
     slack = tolerance(number, Quantity(number.value, Kind.RESULT, unit)) * INSIDE
-    return Quantity(number.value, Kind.RESULT, unit, abs(number.value) <= 1 or number.is_whole, slack=slack)
+    bare = Kind.TOTAL if number.is_whole and not unit else Kind.SCORE
+    kind = {POINTS: Kind.DIFFERENCE, TIMES: Kind.RATIO}.get(number.unit or "", Kind.RESULT if number.sign else bare)
+    return Quantity(number.value, kind, unit, abs(number.value) <= 1 or number.is_whole, slack=slack)
 
 
 def evaluate(formula: Formula, terms: Mapping[str, Quantity]) -> Quantity:
@@ -114,12 +117,18 @@ def evaluate(formula: Formula, terms: Mapping[str, Quantity]) -> Quantity:
     value, _, unit = span({name: (one.value, one.value) for name, one in terms.items()})
     least, most, _ = span({name: (one.value - one.noise, one.value + one.noise) for name, one in terms.items()})
     low, high, _ = span({name: one.span for name, one in terms.items()})
+    points = _boxes(formula, {name: (one.value, one.value) for name, one in terms.items()}, units)
+    with np.errstate(all="ignore"):
+        shape = shape_of(formula.tree, terms, lambda node: float(_range_of(node, points).low[0]))
+    kinds = (Kind.DIFFERENCE,) if unit else (Kind.DIFFERENCE, Kind.RATIO, Kind.RELATIVE)
+    is_of_fractions = all(one.fraction or not one.kind.has_metric_unit for one in terms.values())
+    is_of_fractions &= bool(terms) or _is_of_fractions(formula.tree)
     return Quantity(
         value,
-        Kind.DIFFERENCE if _is_difference(formula.tree, terms) else Kind.RESULT,
+        next((one for one in kinds if one is shape.kind), Kind.RESULT),
         PERCENT if unit is None and _is_times_100(formula.tree) else unit,
-        fraction=all(one.fraction or not one.kind.has_metric_unit for one in terms.values())
-        and (bool(terms) or _is_of_fractions(formula.tree)),
+        fraction=shape.is_fraction if shape.kind is Kind.DIFFERENCE else is_of_fractions,
+        is_formula=True,
         noise=max(value - least, most - value) + NOISE * abs(value),
         slack=(high - low) / 2,
         skew=(high + low) / 2 - value,
@@ -226,11 +235,3 @@ def _is_times_100(node: ast.expr) -> bool:
         case ast.BinOp(left, ast.Div()):
             return _is_times_100(left)
     return isinstance(node, ast.Constant) and node.value == 100
-
-
-def _is_difference(node: ast.expr, terms: Mapping[str, Quantity]) -> bool:
-    """One score less another is in points, as `diff` is."""
-    match node:
-        case ast.BinOp(ast.Name(left), ast.Sub(), ast.Name(right)):
-            return terms[left].kind is terms[right].kind is Kind.SCORE
-    return False

@@ -19,6 +19,7 @@ _ALIASES = {
     "perplexity": "ppl",
 }
 _STANDARD = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
+_ANY_CASE = {spelling.lower(): unit for spelling, unit in SPELLINGS.items()}
 _CUT_AT_K = {"ndcg", "precision", "recall", "mrr", "map", "success", "noise", "contamination", "pass", "accuracy"}
 _HIGHER = (_CUT_AT_K - {"noise", "contamination"}) | {
     *("rprecision", "bpref", "infap", "exactmatch", "accnorm", "f1", "f1score", "auc", "bleu", "chrf", "rouge1"),
@@ -40,8 +41,9 @@ def _split_unit(name: str) -> tuple[str, str | None]:
     stated = re.fullmatch(r"(.+?)(?:[_ ]([^\W_]+)|\s*[(\[]\s*([^\W_]+|%)\s*[)\]])", name.strip())
     spelling = stated and (stated[2] or stated[3])
     # As a suffix, `min`, `B`, `h` and `us` mean other things more often.
-    if stated and spelling and spelling not in ("min", "B", "h", "us", "second"):
-        unit = SPELLINGS.get(spelling) or SPELLINGS.get(spelling.upper()) or SPELLINGS.get(spelling.lower())
+    is_timed = spelling == "us" and re.search(r"(?i)latency|time|duration|elapsed", name)
+    if stated and spelling and (is_timed or spelling not in ("min", "B", "h", "us", "second")):
+        unit = SPELLINGS.get(spelling) or _ANY_CASE.get(spelling.lower())
         if unit == PERCENT or (is_physical(unit) and (unit != "B" or len(spelling) > 1)):
             return stated[1], unit
     return name, None
@@ -96,3 +98,11 @@ def is_ranking_measure(name: str) -> bool:
 def is_rate(name: str) -> bool:
     """Whether the metric is known to lie between 0 and 1."""
     return metric_stem(name).partition("@")[0] in _CUT_AT_K | {"rprecision", "exactmatch", "f1", "resolved"}
+
+
+def may_be_multiple(name: str, is_fraction: bool) -> bool:
+    """Whether a score may be a ratio or a number of times: by its name, or since it is no known metric and no share."""
+    is_named = re.search(
+        r"(?i)(?<![a-z])(?:ratio|speed_?up|slowdown|factor|multipl\w+|relative|rtfx?|x)(?![a-z])", name
+    )
+    return bool(is_named) or not (is_fraction or usual_direction(name))

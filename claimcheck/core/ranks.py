@@ -7,13 +7,15 @@ from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.core.units import conversion
 from claimcheck.errors import ClaimcheckError
 
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+# The one key that is no figure of a sample.
+RANK = "rank"
+ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
 def in_digits(rank: str) -> str:
     """2 for "second", "2nd" and "#2"."""
     word = rank.strip().casefold()
-    return str(_ORDINALS.index(word) + 1) if word in _ORDINALS else re.sub(r"^#|(?<=\d)(?:st|nd|rd|th)$", "", word)
+    return str(ORDINALS.index(word) + 1) if word in ORDINALS else re.sub(r"^#|(?<=\d)(?:st|nd|rd|th)$", "", word)
 
 
 def lead(own: Quantity, other: Quantity, name: str) -> float:

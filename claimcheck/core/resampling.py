@@ -4,18 +4,18 @@ numpy promises a stable stream from its bit generators but not from `Generator` 
 """
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from claimcheck.core.estimates import NOISE, Codes, Floats, cluster_sums, sign_test, summarise
+from claimcheck.core.estimates import NOISE, Codes, Floats, cluster_sums, sign_test, summarise, two_sided_p
 
 SEED = 0
 EXACT_UNITS = 20
-_FEW_RANKS = 13
+_FEW_RANKS, _MOST_EXACT_RANKS = 13, 50
 _BATCH = 1 << 16  # draws at a time: small enough to stay in the processor's cache
 # Two tools resample independently, so their results differ by √2 errors; three of those are allowed.
 _ALLOWED_ERRORS = 3 * math.sqrt(2)
@@ -107,16 +107,21 @@ def sampled_sign_flip(d: Floats, resamples: int) -> float:
 
 
 def signed_rank_test(d: Floats) -> tuple[float, float]:
-    """Wilcoxon's two-sided p with SciPy's defaults, and the sum of the signed ranks, which says who is ahead."""
-    from scipy.stats import rankdata, wilcoxon
+    """Wilcoxon's two-sided p, and the sum of the signed ranks, which says who is ahead.
 
-    ranks = np.sign(d[d != 0]) * rankdata(np.abs(d[d != 0]))
-    # On so few, SciPy tries every assignment of signs too, but takes seconds.
+    It is SciPy's default since 1.15. That has changed between versions, and a verdict must not.
+    """
+    _, places, ties = np.unique(np.abs(d[d != 0]), return_inverse=True, return_counts=True)
+    ranks = np.sign(d[d != 0]) * (np.cumsum(ties) - (ties - 1) / 2)[places]
+    total = float(ranks.sum())
     if len(d) <= _FEW_RANKS or not len(ranks):
-        return exact_sign_flip(ranks) or 1.0, float(ranks.sum())
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of small samples, which are doctor's business
-        return max(float(wilcoxon(d).pvalue), math.ulp(0)), float(ranks.sum())
+        return exact_sign_flip(ranks) or 1.0, total
+    if len(ties) == len(d) <= _MOST_EXACT_RANKS:
+        # How many choices of signs give each sum of the positive ranks.
+        ways = reduce(np.convolve, (np.r_[1.0, np.zeros(rank - 1), 1.0] for rank in range(1, len(d) + 1)))
+        lesser = round((np.abs(ranks).sum() - abs(total)) / 2)
+        return min(1.0, 2 * float(ways[: lesser + 1].sum() / ways.sum())), total
+    return max(two_sided_p(total / math.sqrt((ranks**2).sum())), math.ulp(0)), total
 
 
 def share_error(share: float, resamples: int) -> float:

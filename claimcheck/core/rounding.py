@@ -53,6 +53,9 @@ class Quantity:
     skew: float = 0.0
     # Whether it is a number that a file states, to the digits that `slack` stands for.
     stated: bool = False
+    is_formula: bool = False
+    # Whether it is a score that may be a ratio or a number of times.
+    may_be_multiple: bool = False
 
     @property
     def span(self) -> tuple[float, float]:

@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from html import unescape
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from claimcheck import limits
+from claimcheck.core.grammar import Printed
 from claimcheck.core.markup import MARKS, WIDE, as_seen
+from claimcheck.core.ranks import ORDINALS, RANK, in_digits
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.posts.model import Block, Number, Post
 
@@ -19,6 +21,7 @@ _WORD = re.compile(rf"[0-9]+|(?:[^\W\d_{MARKS}{_IDEOGRAPHS}][\u0300-\u036f]*)+|-
 _TYPOGRAPHY = (
     dict.fromkeys('‘’‚“”„«»"', "'") | dict.fromkeys(["–", "—", "−", "‑", "‒", "--", "---"], "-") | {"...": "…"}
 )
+_ORDINAL = re.compile(rf"(?i)(?<![\w.-])(?:{'|'.join(ORDINALS)}|[0-9]{{1,6}}(?:st|nd|rd|th))\b")
 _BREAK = "\n"
 _WIDEST_NUMBER = 40  # in words, with its hedge and unit
 
@@ -108,6 +111,7 @@ class Finder:
         self._firsts: dict[Block, int] = {}
         # For each word at which a number can start: the number, its first word, and where it can end, latest first.
         self._numbers: dict[int, tuple[Number, int, range]] = {}
+        self._ordinals: dict[int, tuple[Number, int, range]] = {}
         for block in self._blocks:
             self._add(block)
         self._starts = list(self._firsts.values())
@@ -192,9 +196,9 @@ class Finder:
                     return None
                 position += 1
                 continue
-            if position not in self._numbers:
+            if not (found := self._number_at(position, part)):
                 return None
-            number, first, ends = self._numbers[position]
+            number, first, ends = found
             follows = filled and number.block.text[filled[-1].number.printed.end : number.printed.start].strip() in (
                 "",
                 ",",
@@ -206,10 +210,25 @@ class Finder:
         match = Match(block, self._spans[start][0], self._spans[position - 1][1], tuple(filled))
         return match if not whole_words or _has_whole_words(match, parts) else None
 
+    def _number_at(self, position: int, slot: Slot) -> tuple[Number, int, range] | None:
+        """A rank may be an ordinal, "second" or "2nd", which is no number anywhere else."""
+        word = self._words[position]
+        if slot.name != RANK or not (word in ORDINALS or word.isdecimal()):
+            return self._numbers.get(position)
+        block, start = self._blocks[bisect_right(self._starts, position) - 1], self._spans[position][0]
+        if position not in self._ordinals and (said := _ORDINAL.match(block.text, start)):
+            printed = Printed(said[0], float(in_digits(said[0])), 1, digits=said[0], start=start, sign_at=start)
+            printed = evolve(printed, digits_at=start, digits_end=said.end(), end=said.end())
+            file = self.post.file_at(offset := block.offsets[start])
+            number = Number(printed, block, file.line_at(offset), "name", file.name, file.column_at(offset))
+            end = position + 1 + word.isdecimal()
+            self._ordinals[position] = number, position, range(end, end - 1, -1)
+        return self._ordinals.get(position) or self._numbers.get(position)
+
     def _continues(self, parts: tuple[str | Slot, ...], position: int) -> bool:
         for offset, part in enumerate(parts):
             if isinstance(part, Slot):
-                return position + offset in self._numbers
+                return bool(self._number_at(position + offset, part))
             if self._words[position + offset] != part:
                 return False
         return True

@@ -10,6 +10,7 @@ from claimcheck.io.folders import exists
 from claimcheck.render.text import Text, aligned, figure, inert, probability
 
 STATUS_WORDS = {OK: "ok", FAIL: "FAIL", ERROR: "error"}
+_NOT_OF_CLAIMS = ("pin", "data", "post", "stale")
 _SENTENCE_WIDTH = 120
 NEXT_STEP = "to check the numbers that are left, have your coding agent run 'claimcheck skill' and write their claims"
 
@@ -54,6 +55,16 @@ def _other_faults(check: Check) -> list[Place]:
     return [one for one in wrong if (one.post, one.line, one.column) != (check.post, check.line, check.column)]
 
 
+def _problem(check: Check) -> str:
+    """With its file, its line and its claim, each once."""
+    file, _, rest = check.detail.partition(": ")
+    has_claim = check.status != ERROR or check.statistic in _NOT_OF_CLAIMS or f"'{check.claim}'" in check.detail
+    claim = "" if has_claim or check.claim.startswith("claims[") else f"claim '{check.claim}': "
+    if check.line and not check.post:
+        return f"{file}:{check.line}: {claim}{rest}"
+    return (f"{place_of(check)}: " if check.line else "") + claim + check.detail
+
+
 def _reason(check: Check) -> object:
     """Wrong numbers on different lines are each to be mended, even if they are wrong alike."""
     return id(check) if check.status == OK else (check.claim, check.detail, check.status == FAIL and check.line)
@@ -68,7 +79,7 @@ def check_lines(text: Text, checks: Sequence[Check], extras: Sequence[Sequence[s
         check, extra = same[0][0], same[-1][1]
         status, more = STATUS_WORDS[check.status], (f"  ({len(same)} checks)" if len(same) > 1 else "")
         if check.status == ERROR or check.metric is None:
-            rows.append([status, (f"{place_of(check)}: " if check.line else "") + check.detail + more])
+            rows.append([status, _problem(check) + more])
         else:
             outcome = check.detail + more if more else outcome_of(check)
             rows.append(

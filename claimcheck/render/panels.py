@@ -10,8 +10,9 @@ from claimcheck.claims.project import Project
 from claimcheck.claims.querying import with_values
 from claimcheck.claims.results import CONSISTENT, OK, RECOMPUTED, RECORDED, Check
 from claimcheck.core.check import Judgement
-from claimcheck.core.figures import RANK, STATISTICS, Figures
+from claimcheck.core.figures import STATISTICS, Figures
 from claimcheck.core.grammar import Printed
+from claimcheck.core.ranks import RANK
 from claimcheck.core.reading import CHOICES, Reading
 from claimcheck.core.rounding import reprint
 from claimcheck.core.units import PERCENT, POINTS

@@ -8,7 +8,7 @@ from claimcheck.claims.checking import Finding
 from claimcheck.claims.model import Claim
 from claimcheck.claims.results import ERROR, FAIL, OK, Check
 from claimcheck.claims.verification import Examination
-from claimcheck.core.figures import RANK
+from claimcheck.core.ranks import RANK
 from claimcheck.errors import count, shorten
 from claimcheck.render.view import Mark, Problem
 from claimcheck.runs.catalog import split_reference

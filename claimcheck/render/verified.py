@@ -24,7 +24,7 @@ from claimcheck.claims.results import (
 )
 from claimcheck.claims.verification import Examination
 from claimcheck.core.check import Judgement
-from claimcheck.core.figures import RANK
+from claimcheck.core.ranks import RANK
 from claimcheck.errors import count_queries
 from claimcheck.posts.model import Number, Post
 from claimcheck.posts.opened import OpenPost

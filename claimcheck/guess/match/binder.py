@@ -28,6 +28,7 @@ from claimcheck.guess.match.sentences import Sentence, sentences_of
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.statements import Statement, bold_cells, statements_of
 from claimcheck.guess.match.tables import solve
+from claimcheck.guess.match.vetoes import taken
 from claimcheck.guess.match.vocabulary import Vocabulary
 from claimcheck.importers.implied import CUTS
 from claimcheck.posts.model import Number, Post
@@ -101,6 +102,8 @@ def bind(
         derive(library, board, verdicts)
     for board in heads:
         verdicts |= labelled_cells(vocabulary, board, verdicts)
+    for board in heads:
+        verdicts |= taken(library, board, verdicts)
     vocabulary.learn(label for slot in verdicts for label in slot.labels[:2])
     sentences = list(sentences_of(opened.post, {slot.number for slot in verdicts}))
     cells = Cells(boards, verdicts)

@@ -69,10 +69,12 @@ def derived_candidate(slot: Slot, operation: str, operands: Sequence[Verdict]) -
     if any(re.search("[↑↓▲▼]", one.slot.printed.text) for one in operands):
         # An arrow in a cell marks a high or a low score as often as it is a sign.
         return Candidate(evolve(figure, leeway=math.inf), 1, False)
-    if slot.printed.unit == TIMES:
+    if slot.printed.unit == TIMES or (slot.in_table and not any(one.slot.labels[2] for one in operands)):
         # A whole number may be a rounded mean as well as a count.
-        blur = sum(one.slot.reach / (abs(one.slot.printed.value) or 1) for one in operands if one.status != OK)
-        figure = evolve(figure, leeway=max(figure.leeway, abs(figure.value) * blur))
+        blurred = combined(operation, [evolve(as_printed(one.slot), slack=one.slot.reach) for one in operands])
+        is_known = all(one.status == OK for one in operands) and figure.basis != CONSISTENT
+        if blurred and not is_known and operation != "sum":
+            figure = evolve(figure, leeway=max(figure.leeway, blurred.slack))
     return Candidate(figure, 1, False)
 
 
@@ -153,7 +155,7 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
     if not slot.printed.value and slot.printed.is_whole and not slot.printed.unit:
         return "a bare 0 may stand for a setting, or for none"
     is_share = slot.printed.unit == PERCENT and abs(slot.printed.value) <= 100
-    if is_share and abs(figure.value * factor) > max(100, 20 * abs(slot.printed.value)):
+    if is_share and abs(figure.value * factor) > max(100, 20 * abs(slot.printed.value) * bool(figure.operation)):
         return "it is a share, and the figure that its words suggest is none"
     if slot.printed.hedged and not 0.25 < gap / (abs(slot.printed.value) + slot.reach) < 5:
         return "it is given as approximate"

@@ -111,7 +111,10 @@ class Names:
         for at in np.flatnonzero(cover > _NAMED).tolist():
             one = self.coordinates[at]
             # Rivals may share a word of a system's name, but each word of a metric's changes what it is.
-            if one.role != SUMMARY and not (one.role == METRIC and self.words(one) - said - FILLER):
+            left = self.words(one) - said - FILLER
+            # Nor does 64 alone name "passing 64".
+            is_by_digits = not re.search(r"[^\d.]", "".join(self.words(one) & said)) and any(word[1:] for word in left)
+            if one.role != SUMMARY and not (one.role == METRIC and left) and not is_by_digits:
                 found[one.dimension][at] = self.words(one) & said
         return {
             dimension: [

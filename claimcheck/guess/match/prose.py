@@ -83,6 +83,12 @@ class Prose:
             *([sentence.lead.words] if sentence.lead else []),
             *(one.text for one in sentence.block.headings[::-1]),
         ]
+        clear = [text for text in around if not any(map(self._vocabulary.is_unknown, re.findall(r"\w+", text)))]
+        if clear != around and (found := self._look_up(question._replace(texts=[*question.texts, *around]))):
+            # A name in a heading that is not understood may be a part of another name.
+            plain = self._look_up(question._replace(texts=[*question.texts, *clear]))
+            if not (plain and plain.figures[0].is_same(found.figures[0])):
+                return Named(found.figures, False)
         parses = [*map(self._parse, earlier), *([last.parse] if last else [])]
         before = [one.names(0, one.sentence.end) if one.is_whole else one.sentence.words for one in parses]
         alone, leaning = (

@@ -103,11 +103,7 @@ class Solution:
         is_tied = is_tied or (figure.times_apart(slot) < 1.02 and slot.luck < 0.01)
         if not (is_tied or (across and all(is_named[side] for side in across) and (odds.cover[varied] > 0.4).all())):
             return "nothing else in its row is bound, and its labels do not clearly name a figure"
-        if (
-            slot.printed.is_whole
-            and not slot.printed.unit
-            and names.unexplained(slot.labels[2], own.tolist()) - {"n", "sum"}
-        ):
+        if names.unexplained(slot.labels[2], own.tolist()) - {"n", "sum", "spread", "ci", "low", "high"}:
             return "the words in its cell may make it another figure"
         if figure.times_apart(slot) > 2 and not (all(is_named) and odds.cover[own[-2]] > 0.5):
             return "it is far from the figure that its neighbours suggest"

@@ -1,6 +1,7 @@
 """Names veto values: a number that fits one figure, under a label that names another, is not ok."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -215,3 +216,21 @@ def miscaptioned(library: Library, verdict: Verdict) -> Verdict:
             if is_title and not is_in_labels and not (rival := figure_of(facts, other)).fits(slot):
                 return Verdict(slot, FAIL, rival, reason="the table's title names another group", rival=verdict.figure)
     return verdict
+
+
+def taken(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
+    """FAILs whose figure is another cell's too, or is rightly printed elsewhere. Their labels may mean something else."""
+    wrong = {
+        slot: one.figure
+        for slot in board.slots.values()
+        if (one := verdicts[slot]).status == FAIL and one.figure and one.figure.fact is not None and not one.rival
+    }
+    uses, found = Counter(one.fact for one in wrong.values()), {}
+    for slot, figure in wrong.items():
+        own = library.facts.coordinates_of(figure.facts[0]).tolist()
+        is_printed = any(
+            one.status == OK and one.figure and one.figure.fact == figure.fact for one in verdicts.values()
+        )
+        if uses[figure.fact] > 1 or (is_printed and library.names.unexplained(" ".join(slot.labels), own)):
+            found[slot] = Verdict(slot, DOUBTFUL, candidates=(figure,), reason="its figure may be another number's")
+    return found
