@@ -22,6 +22,8 @@ runs:
         CLAIMS: ${{ inputs.claims }}
         STRICT: ${{ inputs.strict }}
       run: |
+        # This Python finds its library only so in a container, and the job's own environment is left as it is.
+        export LD_LIBRARY_PATH="$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -m venv "$RUNNER_TEMP/claimcheck"
         bin="$RUNNER_TEMP/claimcheck/bin"
         [ -d "$bin" ] || bin="$RUNNER_TEMP/claimcheck/Scripts"

@@ -53,7 +53,7 @@ def take_account(project: Project, findings: Sequence[Finding], located: Mapping
             excused.update(omitted)
         else:
             _cover(account, entry, own, f"{project.claims.name}: notCovered[{index}]")
-    for opened in posts.values():
+    for opened in dict.fromkeys(posts.values()):
         for number in opened.post.every_number():
             if account.is_open(number):
                 account.unlisted.append(_place(number))

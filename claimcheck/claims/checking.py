@@ -74,7 +74,7 @@ class Checker:
                     f"the quote has an unknown slot {{{key}}}" if key in slots else f"'{key}' is no key of 'published'"
                 )
                 raise ClaimcheckError(f"{what}; {suggest(key, KEYS)}")
-            if claim.cell and claim.quote is not None and (absent := [key for key in claim.keys if key not in slots]):
+            if claim.cell and slots and (absent := [key for key in claim.keys if key not in slots]):
                 raise ClaimcheckError(f"the cell's quote has no slot {{{absent[0]}}}; add it")
             posts = [opened for name in claim.post if isinstance(opened := project.post(name), OpenPost)]
             located = self.located[claim] = self._locator.locate(claim, posts)
@@ -296,7 +296,7 @@ class Checker:
         finding = self._concluded(Finding(check, claim, quantity, published, tuple(judged)), message, located)
         if claim.query and finding.check.status == OK and querying.undivided(project, claim, key) is not None:
             raise ClaimcheckError(f"{querying.INTEGER_DIVISION}, or cast it as integer")
-        if not is_rank or sightings or located.absences:
+        if not (is_rank or claim.cell) or sightings or located.absences:
             return finding
         # A rank in words, such as "the best", stands where its quote does. New digits in the claim would not mend it.
         finding = evolve(finding, check=_at(finding.check, located, []), published=None if claim.quote else published)

@@ -57,8 +57,9 @@ class Editable:
     def examined(self, post: str) -> Examination:
         """One post with its claims, and those that share a family with them."""
         claims = self.project.claims
-        families = {one.family for one in claims.good if post in one.post} - {None}
-        own = tuple(one for one in claims.claims if post in one.post or getattr(one, "family", None) in families)
+        names = {post, *(one for one in claims.posts if self.project.known_as(one) == post)}
+        families = {one.family for one in claims.good if names & {*one.post}} - {None}
+        own = tuple(one for one in claims.claims if names & {*one.post} or getattr(one, "family", None) in families)
         if post not in self._examinations:
             alone = evolve(claims, claims=own, pins={}, listed_posts=(post,))
             self._examinations[post] = examine(self.project.with_claims(alone))

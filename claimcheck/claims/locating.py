@@ -185,8 +185,8 @@ def _in_cell(claim: Claim, quote: Quote | None, opened: OpenPost, cell: Cell, lo
     post, block = opened.post, cell.block
     numbers = post.numbers.get(block, [])
     numbers = [number for number in numbers if not number.aside] or numbers
-    if not claim.keys:
-        # A verdict's words are the whole cell, so that an added "not" is noticed.
+    if claim.is_in_words:
+        # Its words are the whole cell, so that an added "not" is noticed.
         if block.text and words(block.text) == words(claim.quote or ""):
             _add(located, opened, Match(block, 0, len(block.text), ()))
             return

@@ -96,6 +96,11 @@ class Claim:
         return {name: value for name, value in values.items() if f"${name}" in (self.query or "")}
 
     @property
+    def is_in_words(self) -> bool:
+        """Whether it is a cell that gives a verdict, or a published figure, in words such as "n.s." or "best"."""
+        return not self.keys or (self.quote is not None and "{" not in self.quote)
+
+    @property
     def is_statement(self) -> bool:
         return self.query is not None and not self.keys
 

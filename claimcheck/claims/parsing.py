@@ -333,7 +333,8 @@ def cell_claim(
     if isinstance(value, dict) and "verdict" in value:
         merged |= value
     elif isinstance(value, dict):
-        published = {key: _published(one, (*path, key)) for key, one in value.items()}
+        merged |= {"quote": str(value["quote"])} if "quote" in value else {}
+        published = {key: _published(one, (*path, key)) for key, one in value.items() if key != "quote"}
     elif value is not None:
         published = {merged.get("statistic", "value"): _published(value, path)}
     if len(published) > 1 and "quote" not in merged:

@@ -102,10 +102,24 @@ class Project:
         """The post, or why it cannot be read, or None for a URL that was not to be fetched."""
         if name not in self.posts:
             try:
-                self.posts[name] = self._open_post(name)
+                first = self.known_as(name)
+                self.posts[name] = self._open_post(name) if first == name or name in self.copies else self.post(first)
             except ClaimcheckError as error:
                 self.posts[name] = error
         return self.posts[name]
+
+    def known_as(self, name: str) -> str:
+        """The first name that the claims have for a post, which a symbolic link may give several."""
+        return self._first_names.get(self._real(name), name)
+
+    @cached_property
+    def _first_names(self) -> dict[str, str]:
+        return {self._real(name): name for name in self._declared.posts[::-1]}
+
+    def _real(self, name: str) -> str:
+        with suppress(ClaimcheckError):
+            return name if is_url(name) else self.folder.real(name)
+        return name
 
     def opened(self, name: str) -> OpenPost:
         if not isinstance(opened := self.post(name), OpenPost):

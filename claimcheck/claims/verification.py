@@ -137,8 +137,10 @@ def _with_lines(findings: list[Finding], claims: ClaimsFile) -> list[Finding]:
 
 def _claim_warnings(project: Project, located: dict[Claim, Located]) -> Iterator[str]:
     yield from idle_options(project.claims)
-    for name in project.claims.posts:
-        if isinstance(opened := project.post(name), OpenPost):
+    if project.claims.data:
+        yield from project.folder.caveats()
+    for opened in dict.fromkeys(map(project.post, project.claims.posts)):
+        if isinstance(opened, OpenPost):
             yield from unclaimed_significance(project.claims, opened, located)
     if (rows := project.claims.deciding_rows) is not None:
         yield f"{project.claims.name}: decidingRows lets these rows carry a verdict: {', '.join(rows)}"

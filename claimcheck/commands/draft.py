@@ -61,6 +61,7 @@ def draft(
         file, changes, results = saved, list[Change](), list[Draft]()
         posts = [one for one in file.project.claims.posts if not is_url(one)]
         posts = posts if post is None else [Path(os.path.relpath(post, file.folder.path)).as_posix()]
+        posts = list(dict.fromkeys(map(file.project.known_as, posts)))
         if not posts:
             raise ClaimcheckError(f"{file.project.claims.name}: names no post on disk; run 'claimcheck draft POST'")
         if file.is_new and with_its_decimal(file.project, posts[0]) is not file.project:

@@ -213,11 +213,12 @@ def _examined_again(file: Editable, text: str, posts: dict[str, bytes]) -> Exami
     def read(name: str) -> bytes:
         return posts[name] if name in posts else project.read_post(name)
 
-    project.posts = project.posts | {
-        name: OpenPost(read(name), name, claims.decimal, read)
-        for name, one in project.posts.items()
+    renewed: dict[object, OpenPost] = {
+        one: OpenPost(read(one.post.name), one.post.name, claims.decimal, read)
+        for one in set(project.posts.values())
         if isinstance(one, OpenPost) and any(file.name in posts for file in one.post.files)
     }
+    project.posts = {name: renewed.get(one, one) for name, one in project.posts.items()}
     return examine(project)
 
 

@@ -155,7 +155,8 @@ def _add_results(table: Table, log: dict[str, Any], metrics: dict[tuple[str, str
 
 
 def _reduce(table: Table, column: str, reducer: str, figures: dict[str, Any], is_whole: bool) -> None:
-    cells, ids, reduce = table.columns[column], list(map(str, table.columns["id"])), reducer_named(reducer)
+    cells, ids = table.columns[column], list(map(str, table.columns["id"]))
+    reduce = reducer_named(reducer, len(set(table.columns["epoch"])))
     has_words = any(isinstance(cell, str | list) for cell in cells)
     if reduce is None or (has_words and reducer != "mean"):
         refuse(table, column, f"reduced over its epochs by '{reducer}', which cannot be reproduced")

@@ -22,6 +22,7 @@ _PLAIN: dict[str, Reducer] = {
     "median": statistics.median,
     "mode": statistics.mode,
     "max": max,
+    "min": min,
 }
 _WITH_K: dict[str, Callable[[list[float], int], float]] = {
     "at_least": lambda scores, k: float(_right(scores) >= k),
@@ -30,7 +31,15 @@ _WITH_K: dict[str, Callable[[list[float], int], float]] = {
 }
 
 
-def reducer_named(name: str) -> Reducer | None:
+def _majority(scores: list[float], epochs: int) -> float:
+    """The score of over half the epochs, counting those that have none."""
+    likeliest = statistics.mode(scores)
+    return likeliest if 2 * scores.count(likeliest) > epochs else math.nan
+
+
+def reducer_named(name: str, epochs: int) -> Reducer | None:
+    if name == "majority":
+        return lambda scores: _majority(scores, epochs)
     if (found := re.fullmatch(r"(\w+)_([0-9]{1,4})", name)) and found[1] in _WITH_K:
         reduce, k = _WITH_K[found[1]], int(found[2])
         return lambda scores: reduce(scores, k)

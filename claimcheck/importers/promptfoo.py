@@ -49,6 +49,22 @@ def _variant(result: dict[str, Any]) -> str:
     return json.dumps([case.get("assert"), affixes], sort_keys=True, ensure_ascii=False)
 
 
+def _without_variables(results: list[dict[str, Any]], repeat: int) -> dict[int, int]:
+    """Tests whose variables were stripped look alike. For each testIdx, how many such tests come before its own."""
+    alike: dict[tuple[str, str], set[int]] = defaultdict(set)
+    for one in results:
+        if "vars" not in (one.get("testCase") or {}) and not one.get("vars"):
+            alike[_identity(one), _variant(one)].add(one["testIdx"])
+    return {index: at // repeat for own in alike.values() for at, index in enumerate(sorted(own))}
+
+
+def _repeat_of(source: Source) -> int:
+    document = source.document if source.top_keys else {}
+    options = (document.get("runtimeOptions"), (document.get("config") or {}).get("evaluateOptions"))
+    given = (one.get("repeat") for one in options if isinstance(one, dict))
+    return next((one for one in given if isinstance(one, int) and one > 0), 1)
+
+
 def _row_names(results: list[dict[str, Any]]) -> dict[int, str]:
     """A prompt's label is usually its text, and a provider's id may be a path or a URL: neither may reach a run."""
     systems = {one["promptIdx"]: one for one in sorted(results, key=lambda one: one["promptIdx"])}
@@ -105,7 +121,7 @@ def _reconcile(table: Table, column: str, key: str, scored: Scored, totals: list
 
 
 def _records(
-    results: list[dict[str, Any]], rows: dict[int, str], file: str
+    results: list[dict[str, Any]], rows: dict[int, str], file: str, alike: dict[int, int]
 ) -> tuple[list[dict[str, Any]], list[str], dict[tuple[str, str], Scored]]:
     """A record and a place for each result, and the results that have each named score, by its column and key."""
     variants = Counter(test for test, _ in {(_identity(one), _variant(one)) for one in results})
@@ -115,6 +131,7 @@ def _records(
         case, test = result.get("testCase") or {}, _identity(result)
         # Tests that ask the same and assert something else are different tests, not repeats.
         test += _variant(result) if variants[test] > 1 else ""
+        test += f"#{alike[result['testIdx']]}" if alike.get(result["testIdx"]) else ""
         trials[result["promptIdx"], test] += 1
         record = {"test": test, "system": rows[result["promptIdx"]], "repeat": trials[result["promptIdx"], test]}
         record |= flatten(case.get("vars") or {}, "vars.") | flatten(case.get("metadata") or {}, "metadata.")
@@ -139,7 +156,8 @@ def read(source: Source) -> Table:
             f"{source.name}: has no results of version 3; write them with 'promptfoo eval -o FILE.json'"
         )
     rows = _row_names(results)
-    records, places, named = _records(results, rows, source.name)
+    alike = _without_variables(results, _repeat_of(source))
+    records, places, named = _records(results, rows, source.name, alike)
     table = table_of(
         source.name, records, places, ids=["test"], trial="repeat", row="system" if len(rows) > 1 else None
     )
@@ -147,6 +165,11 @@ def read(source: Source) -> Table:
         ["cost"] if any(table.columns.get("cost", ())) else []
     )
     table.infos = dict(_OWN)
+    if any(alike.values()):
+        table.notes.append(
+            f"{source.name}: some tests have no variables, and are told apart by their order; "
+            "they pair only with a file that has the same tests in that order"
+        )
     totals = [prompt.get("metrics") or {} for prompt in body.get("prompts") or ()]
     for (column, key), scored in named.items():
         _reconcile(table, column, key, scored, totals)

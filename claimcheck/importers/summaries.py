@@ -9,13 +9,14 @@ from typing import Any
 from attrs import evolve, frozen
 
 from claimcheck.core.metrics import find_metric, unit_in_name, usual_direction
-from claimcheck.errors import ClaimcheckError, count, listing, suggest
+from claimcheck.errors import ClaimcheckError, count, listing, shorten, suggest
 from claimcheck.importers import delimited, parquet
 from claimcheck.importers.assembling import run_name
 from claimcheck.importers.cells import CellReader, Scores, texts
 from claimcheck.importers.roles import Choices, is_bookkeeping, long_columns, names_systems
 from claimcheck.importers.shapes import KEY, NAME_LENGTH, tables_in
 from claimcheck.importers.table import Source, Table, id_column, plain_name, public_name
+from claimcheck.importers.totals import is_total
 from claimcheck.runs.model import Measurement
 from claimcheck.runs.saving import Batch
 
@@ -26,6 +27,7 @@ _FULL_PRECISION = 10
 _NUMBER = re.compile(
     r"\s*[-+−$€£]{0,2}(?:\d+(?:[.,\s]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?\s?(?:%|[mµn]?s|[kMG]i?B)?\s*(?:±.*)?"
 )
+_MARKS = dict.fromkeys(map(ord, "*†‡§"))
 # What else than systems the lines of a summary may be.
 _PARTS = (
     r"(?i)(?<![a-z])(?:(?:task|dataset|split|subset|group|label|lang|language|domain|type|metric|measure)s?"
@@ -56,9 +58,14 @@ def tables_of(source: Source) -> list[Table]:
     return tables_in(source.document, source.name)
 
 
+def _unmarked(cell: str) -> str:
+    """Without bold, and without the marks of significance and of footnotes."""
+    return re.sub(r"\\textbf\{([^{}]*)\}", r"\1", cell).replace("+/-", "±").translate(_MARKS).strip()
+
+
 def _is_number(cell: Any) -> bool:
     if isinstance(cell, str):
-        return bool(_NUMBER.fullmatch(cell))
+        return bool(_NUMBER.fullmatch(_unmarked(cell)))
     return isinstance(cell, int | float) and not isinstance(cell, bool) and cell == cell
 
 
@@ -153,16 +160,22 @@ def _decimals(cell: Any) -> int | None:
 
 
 def _with_spreads(table: Table) -> Table:
-    """`0.85 ± 0.02` as two columns."""
+    """`0.85 ± 0.02` as two columns, and each figure without its marks."""
     columns: dict[str, list[Any]] = {}
-    for name, cells in table.columns.items():
+    for name, given in table.columns.items():
+        cells = [_unmarked(one) if isinstance(one, str) and _is_number(one) else one for one in given]
         if any(isinstance(one, str) and "±" in one and _is_number(one) for one in cells):
-            columns[name], _, columns[f"{name} ±"] = map(
-                list, zip(*(one.partition("±") for one in texts(cells)), strict=True)
-            )
+            columns[name], columns[f"{name} ±"] = map(list, zip(*map(_halves, texts(cells)), strict=True))
         else:
             columns[name] = cells
     return evolve(table, columns=columns)
+
+
+def _halves(cell: str) -> tuple[str, str]:
+    """A unit after the spread is the value's too: 74.5 ± 1.0%."""
+    value, _, spread = (one.strip() for one in cell.partition("±"))
+    unit = re.search(r"(?<=\d)\s?(?:%|[mµn]?s|[kMG]i?B)$", spread)
+    return value + (unit[0] if unit and value[-1:].isdigit() else ""), spread
 
 
 def _measurement(reader: CellReader, table: Table, column: str, at: int) -> Measurement | None:
@@ -182,7 +195,9 @@ def _are_systems(columns: Sequence[str], lines: Sequence[Sequence[str]]) -> bool
     return len(columns) > 1 and not are_other and not _are_metrics(columns) and any(map(_are_metrics, lines))
 
 
-def _figures(table: Table, naming: list[str], choices: Choices, is_one_system: bool) -> Iterator[Figure]:
+def _figures(
+    table: Table, naming: list[str], choices: Choices, is_one_system: bool, notes: list[str]
+) -> Iterator[Figure]:
     table, place = _with_spreads(table), table.conditions.get("place", "")
     reader, long = CellReader(table, {}, choices.decimal), long_columns(table)
     columns = [name for name in _figure_columns(table) if name not in naming and not is_bookkeeping(name)]
@@ -193,7 +208,12 @@ def _figures(table: Table, naming: list[str], choices: Choices, is_one_system: b
     is_turned = bool(choices.matrix) or (not system and not long and _are_systems(columns, list(names.values())))
     # The key that holds the systems says nothing of a figure.
     outer = place.split(".")[1:] if system and len(place) else place.split(".")
-    for at in range(len(table)):
+    totals = [at for at, one in enumerate(names[system]) if is_total(one)] if system and len(table) > 2 else []
+    if system and totals:
+        left = listing(repr(names[system][at]) for at in totals)
+        notes.append(f"{table.place(totals[0])}: left out {left}, which is a total and no system")
+    unread = list[tuple[int, str]]()
+    for at in (at for at in range(len(table)) if at not in totals):
         keys = [
             f"{name}={one[at]}" if _is_number(one[at]) else one[at] for name, one in names.items() if name != system
         ]
@@ -203,6 +223,15 @@ def _figures(table: Table, naming: list[str], choices: Choices, is_one_system: b
                 path = tuple(one for one in (*outer, *keys, what) if one and one != "[]")
                 owner = column if is_turned else names[system][at] if system else None
                 yield Figure(owner, path, measurement, not isinstance(table.columns[column][at], str))
+            elif isinstance(cell := table.columns[column][at], str) and cell.strip():
+                unread.append(
+                    (at, f"'{shorten(cell, 30)}' ({' '.join([*(one[at] for one in names.values()), column])})")
+                )
+        if system and not any(_is_number(table.columns[column][at]) for column in columns):
+            notes.append(f"{table.place(at)}: left out '{names[system][at]}', which has no figure")
+    if unread:
+        what = f"{count(len(unread), 'cell')} with no plain number"
+        notes.append(f"{table.place(unread[0][0])}: left out {what}: {listing(text for _, text in unread)}")
 
 
 def read_figures(source: Source, choices: Choices, notes: list[str]) -> list[Figure]:
@@ -223,7 +252,7 @@ def read_figures(source: Source, choices: Choices, notes: list[str]) -> list[Fig
         )
         fits = len(table) <= _MOST_LINES and not are_items
         if (naming := _naming_columns(table, table.find(choices.split or "")) if fits else None) is not None:
-            figures += _figures(table, naming, choices, is_one_system)
+            figures += _figures(table, naming, choices, is_one_system, notes)
         else:
             where = f" under '{place}'" if place else ""
             notes.append(

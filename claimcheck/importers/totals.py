@@ -30,6 +30,11 @@ def _word(cell: str) -> str:
     return re.sub(r" ?\(.*\)", "", cell.casefold()).strip(" *_:.#=") or cell
 
 
+def is_total(name: str) -> bool:
+    """Among systems, "mean" and "all" may be a way of pooling or a setting, so only the plainest words count."""
+    return _word(name) in ("average", "avg", "total", "totals", "overall") or name.strip("* ") in ("Mean", "Median")
+
+
 def _stem(cell: str) -> str:
     return re.sub(r"\d+", "0", cell)
 

@@ -90,13 +90,30 @@ def read(source: Source) -> Table:
     return table
 
 
+def _implied_count(scores: dict[str, list[float]], totals: dict[str, str]) -> int:
+    """How many queries the means are over, where one number gives them all; else 0."""
+    known = [(sum(own), len(own), totals[name]) for name, own in scores.items() if own and name in totals]
+
+    def gives_all(size: int) -> bool:
+        return all(
+            abs(total / (size or listed) - float(text)) <= 1.001 * 10.0 ** -len(text.partition(".")[2])
+            for total, listed, text in known
+        )
+
+    if gives_all(0):
+        return 0
+    total, listed, text = max(known, key=lambda one: abs(float(one[2])))
+    size = round(min(total / float(text), 100 * listed)) if float(text) else 0
+    return size if size > listed and gives_all(size) else 0
+
+
 def _reconcile(table: Table, totals: dict[str, str]) -> None:
     """Before version 10, `trec_eval -c` counts an unanswered query as 0 and prints no line for it."""
     scores: dict[str, list[float]] = defaultdict(list)
     for name, cell in zip(table.columns["measure"], table.columns["value"], strict=True):
         with suppress(ValueError):  # reading the cells reports it, with its line
             scores[name] += [value] if math.isfinite(value := float(cell)) else []
-    counted = int(float(totals.get("num_q", 0)))
+    counted = int(float(totals["num_q"])) if "num_q" in totals else _implied_count(scores, totals)
     table.unlisted = stand_ins(table, counted, table.columns["query"])
     for name, values in scores.items():
         if name not in totals or not values:
@@ -113,6 +130,7 @@ def _reconcile(table: Table, totals: dict[str, str]) -> None:
         is_trimmed = any(one.metric not in table.zero_if_unlisted for one in table.stated) or not table.stated
         table.zero_if_unlisted = [] if is_trimmed else list(scores)
         table.notes.append(
-            f"{table.file}: holds {counted - len(table.unlisted):,} of the {count_queries(counted)} that it counts; "
+            f"{table.file}: holds {counted - len(table.unlisted):,} of the {count_queries(counted)} that it counts"
+            + ("; " if "num_q" in totals else ", going by its means, since it has no num_q line; ")
             + ("the others have no score" if is_trimmed else "the others score 0, as in its own means")
         )

@@ -4,19 +4,30 @@ import errno
 import io
 import lzma
 import posixpath
+import re
 import stat
 import struct
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from claimcheck import limits
-from claimcheck.errors import Absent, ClaimcheckError
+from claimcheck.errors import Absent, ClaimcheckError, listing
 from claimcheck.io.folders import CLAIMS_FILE, Folder, inside
 from claimcheck.io.reading import read_limited, unreadable
 
-_ZSTD = 93
+_ZSTD, _MOST_LINKS, _LINK_BYTES = 93, 8, 4096
+_README = re.compile(r"(?i)(?:^|/)readme(?:\.\w+)?$")
+_GIT_FILES = {
+    ".gitmodules": [(r"(?m)^\s*path\s*=\s*(\S+)", "has no submodules")],
+    ".gitattributes": [
+        (r"(?m)^\s*([^#\s]\S*)\s(?:.*\s)?export-ignore\b", "leaves out what is marked export-ignore"),
+        (r"(?m)^\s*([^#\s]\S*)\s.*\bfilter=lfs\b", "may hold only pointers to what is in Git LFS"),
+    ],
+}
 _DAMAGE = (zipfile.BadZipFile, OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, struct.error)
 
 
@@ -30,12 +41,37 @@ class Archive:
         # Where a name repeats, the last one wins.
         self.members = {info.filename.replace("\\", "/"): info for info in self._zip.infolist() if info.filename}
 
+    def _is_link(self, member: str) -> bool:
+        return member in self.members and stat.S_ISLNK(self.members[member].external_attr >> 16)
+
+    def followed(self, member: str) -> str:
+        """The file that a member is a link to, if the zip holds that; or else the member itself."""
+        target = member
+        for _ in range(_MOST_LINKS):
+            if not self._is_link(target):
+                return target if target in self.members else member
+            path = self._stored(target, _LINK_BYTES).decode(errors="replace")
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(target), path))
+        return member
+
+    def caveats(self) -> Iterator[str]:
+        """What a zip that git made leaves out of its repository, where that may be a result."""
+        for member in (one for one in self.members if posixpath.basename(one) in _GIT_FILES and not self._is_link(one)):
+            with suppress(ClaimcheckError):
+                text = self._stored(member, limits.MIB).decode(errors="replace")
+                for pattern, what in _GIT_FILES[posixpath.basename(member)]:
+                    if paths := re.findall(pattern, text):
+                        yield f"{self.name}: results may be missing, as the zip {what} ({listing(paths, 4)}); clone it"
+
     def read(self, member: str, limit: int = limits.FILE_BYTES) -> bytes:
+        if self._is_link(target := self.followed(member)):
+            raise ClaimcheckError(f"{self.name}/{member}: this is a link to no file in the zip; pack the file itself")
+        return self._stored(target, limit)
+
+    def _stored(self, member: str, limit: int) -> bytes:
         name, info = f"{self.name}/{member}", self.members.get(member)
         if info is None:
             raise Absent(f"{name}: no such file in the zip; check the name, or pack it again")
-        if stat.S_ISLNK(info.external_attr >> 16):
-            raise ClaimcheckError(f"{name}: this is a link; pack the file itself")
         if info.file_size > limit:
             raise limits.too_large(name, limit)
         self._unpacked += info.file_size
@@ -53,7 +89,7 @@ class Archive:
             raise unreadable(name, error) from None
 
     def unpack(self, folder: Path) -> tuple[Path, tuple[str, ...]]:
-        """Write its regular files, and no link. Gives the folder that holds them all, and why any was left out."""
+        """Write its regular files. Gives the folder that holds them all, and why any was left out."""
         files = {
             name: info
             for name, info in self.members.items()
@@ -78,8 +114,21 @@ class Archive:
                 if error.errno == errno.ENOSPC:  # which would leave a file cut short
                     raise ClaimcheckError(f"{self.name}: there is no room to unpack it; free some space") from None
                 skipped.append(f"{name}: cannot be unpacked ({error.strerror})")
+        for name in (one for one in self.members if self._is_link(one) and _README.search(one)):
+            skipped += self._link_readme(folder, name)
         tops = list(folder.iterdir())
         return tops[0] if len(tops) == 1 and tops[0].is_dir() else folder, tuple(skipped)
+
+    def _link_readme(self, folder: Path, name: str) -> list[str]:
+        """The one link that is made, after all files and only to one of them. Returns why it was not."""
+        link, target = folder / name, self.followed(name)
+        if ".." not in name.split("/") and link.is_relative_to(folder) and not self._is_link(target):
+            with suppress(OSError):
+                link.symlink_to(folder / target)
+                return []
+        return [
+            f"{name.partition('/')[2] or name}: this is a link that cannot be followed; name the file that it points to"
+        ]
 
     def _read_zstd(self, info: zipfile.ZipInfo, name: str) -> bytes:
         try:
@@ -120,6 +169,9 @@ class ZipFolder(Folder):
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
         return self._archive.read(self._member(path), limit)
+
+    def caveats(self) -> list[str]:
+        return list(self._archive.caveats())
 
     def shown(self, path: str) -> str:
         return posixpath.join(self._archive.name, self._base, path)

@@ -31,6 +31,10 @@ class Folder:
         """The names in a subfolder, each with whether it is a folder itself. It may take a download."""
         return None
 
+    def caveats(self) -> list[str]:
+        """Why a listing may lack some files."""
+        return []
+
     def real(self, path: str) -> str:
         """The one name of a file that has several."""
         return inside(path)

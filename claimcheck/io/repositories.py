@@ -29,6 +29,8 @@ class Repository:
     part: str = "."
     # Why some files of a zip are not in `root`.
     skipped: tuple[str, ...] = ()
+    # What a zip may lack of its repository.
+    caveats: tuple[str, ...] = ()
 
     def relative(self, text: str) -> str:
         """A path or a message, without the place where the repository happens to lie."""
@@ -59,10 +61,14 @@ def open_repository(where: str) -> Iterator[Repository]:
     with TemporaryDirectory(prefix="claimcheck-") as folder:
         scratch = Path(folder).resolve()
         if data.startswith(b"PK") or name.lower().endswith(".zip"):
-            root, skipped = Archive(data, name).unpack(scratch)
+            archive = Archive(data, name)
+            root, skipped = archive.unpack(scratch)
+            top = root.relative_to(scratch).as_posix()
+            if (member := posixpath.normpath(f"{top}/{part}")) in archive.members:
+                part = posixpath.relpath(archive.followed(member), top)
             if part.split("/")[0] in ("", "..") or not os.path.lexists(root / part):
                 raise ClaimcheckError(f"{name}: the repository has no '{part}'; check the address")
-            yield Repository(root, part, skipped)
+            yield Repository(root, part, skipped, tuple(archive.caveats()))
         else:
             page = re.sub(r"[^\w.-]", "-", unquote(urlsplit(name).path).rpartition("/")[2])[-80:].strip(".")
             (scratch / (page or "index.html")).write_bytes(data)
@@ -91,10 +97,12 @@ def _download(url: str) -> tuple[bytes, str]:
         if re.match(r"https?://(?:www\.)?github\.com/(?!.*\.zip$)", name):
             raise ClaimcheckError(f"{name}: give the address of a repository, or of a folder or a file in one")
         return fetch(name, origin, query=f"?{query}" if (query := urlsplit(url).query) else ""), "."
-    steps = re.sub(r"^refs/(?:heads|tags)/", "", unquote(link[2] or link[4] or "HEAD")).split("/")
+    # A tag and a branch may have one name, so a link that says which it means keeps that.
+    *_, kind, rest = re.split(r"^(refs/(?:heads|tags)/|)", unquote(link[2] or link[4] or "HEAD"), maxsplit=1)
+    steps = rest.split("/")
     # A branch's name may hold slashes, so only the server knows where the path starts.
     for at in range(1, min(len(steps), _BRANCH_PARTS) + 1):
         with suppress(Absent):
-            data = fetch_typed(f"{GITHUB}/{link[1] or link[3]}/archive/{quote('/'.join(steps[:at]))}.zip")
+            data = fetch_typed(f"{GITHUB}/{link[1] or link[3]}/archive/{kind}{quote('/'.join(steps[:at]))}.zip")
             return data, posixpath.normpath("/".join(steps[at:]).replace("\\", "/"))
     raise Absent(f"{name}: not found; check the address and that it is public, or clone it and name the folder")

@@ -163,7 +163,13 @@ class WebFolder(Folder):
             raise limits.too_large(self._base, limits.UNPACKED_BYTES, "download the folder and name the copy")
         data = fetch(self._base + quote(inside(path), errors="replace"), self.origin, limit, self._query)
         self._fetched += len(data)
+        # Of a symbolic link, GitHub serves the path that it points to. Its zip has the link as one.
+        if self.download and re.fullmatch(rb"[\w./-]{1,200}\.[A-Za-z]{2,8}", data) and self.listing(".") is not None:
+            return self._copy.read(path, limit) if self._copy else data
         return data
+
+    def caveats(self) -> list[str]:
+        return self._copy.caveats() if self._copy else []
 
     def shown(self, path: str) -> str:
         return self._base + path.removeprefix("./")

@@ -1,14 +1,14 @@
-"""The claims of a sheet: a table claim for each group, and one for the level."""
+"""The claims of a sheet: for each group one on its figures and one on its words, and one for the level."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from attrs import fields
+from attrs import evolve, fields
 
 from claimcheck.core.reading import Reading
 from claimcheck.leaderboard.layout import Cell, Column, Line, Role, Sheet
 from claimcheck.leaderboard.markup import Markup, as_label
-from claimcheck.leaderboard.model import Contest
+from claimcheck.leaderboard.model import BEST, Contest
 from claimcheck.leaderboard.ranking import Ranking
 
 Entry = dict[str, Any]
@@ -25,7 +25,8 @@ class Claimer:
     def entries(self) -> Iterator[Entry]:
         for group in self._ranking.groups:
             if lines := [line for line in self._sheet.lines if line.group == group]:
-                yield self._table(group, lines)
+                yield (table := self._table(group, lines))
+                yield from self._words(table, lines)
         if self._sheet.level:
             sentence, level = self._sheet.level
             contest = next(one for one in self._ranking.contests if not one.is_recorded)
@@ -86,6 +87,32 @@ class Claimer:
             },
             "published": published,
         }
+
+    def _words(self, table: Entry, lines: list[Line]) -> Iterator[Entry]:
+        """The cells of verdicts that hold another word, such as "best". Each is claimed as a rank or an n."""
+        contests = {one.metric: one for one in self._ranking.in_group(lines[0].group)}
+        columns, published = dict[str, Entry](), dict[str, Entry]()
+        for at, column in enumerate(self._sheet.columns):
+            if column.role not in (Role.VS_BEST, Role.VS_BASELINE) or not (contest := contests.get(column.metric)):
+                continue
+            label, selection = self._markup.seen(column.header), self._selection(contest, self._counting)
+            for line in (one for one in lines if one.system in contest.standings and not one.cells[at].verdict):
+                word, own = line.cells[at].text, columns.setdefault(label, selection)
+                is_ranked = word == BEST and line.system not in contest.open_ranks and len(contest.standings) > 1
+                own |= {"among": sorted(map(self._run, contest.standings))} if is_ranked else {}
+                figure = {"rank": "1"} if is_ranked else {"n": str(contest.standings[line.system].n)}
+                published.setdefault(self._label(line), {})[label] = figure | {"quote": word}
+        if published:
+            rows = {label: table["table"]["rows"][label] for label in published}
+            place = {"caption": table["table"]["caption"], "rows": rows, "columns": columns}
+            yield {"id": f"{table['id']} / words", "post": self._post, "table": place, "published": published}
+
+    @property
+    def _counting(self) -> Reading:
+        """The table's reading, without what only an interval needs."""
+        own = self._ranking.question.reading
+        cluster = own.cluster if own.cluster == own.average else None
+        return evolve(own, method="normal", level=Reading().level, resamples=Reading().resamples, cluster=cluster)
 
     def _column(self, column: Column, contest: Contest, cell: Cell) -> Entry:
         question, role = self._ranking.question, column.role

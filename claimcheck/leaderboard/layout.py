@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from attrs import field, frozen
 
-from claimcheck.core.units import PERCENT
+from claimcheck.core.units import PERCENT, is_physical
 from claimcheck.core.verdicts import INCONCLUSIVE
 from claimcheck.leaderboard.model import Contest, Standing
 from claimcheck.leaderboard.ranking import Ranking
@@ -163,7 +163,11 @@ def _places(ranking: Ranking, metric: str) -> int:
     if contests[0].is_recorded and all(one == int(one) for one in values):
         return 0
     size = max(map(abs, values)) or 1
-    return 0 if size >= 1000 else 1 if size >= 10 else 3 if size >= 0.05 else 2 - math.floor(math.log10(size))
+    places = 0 if size >= 1000 else 1 if size >= 10 else 3 if size >= 0.05 else 2 - math.floor(math.log10(size))
+    # One slow system must not make the fastest take no time.
+    least = min((abs(one) for one in values if abs(one) > size * 1e-9), default=size)
+    is_lost = not round(least, places) and (places < 3 or is_physical(contests[0].top.unit))
+    return 1 - math.floor(math.log10(least)) if is_lost else places
 
 
 @frozen

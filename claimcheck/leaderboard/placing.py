@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
+from urllib.parse import unquote
 
 from attrs import frozen
 
@@ -44,15 +46,32 @@ def _comments(post: Post, markup: Markup) -> Iterator[tuple[File, re.Match[str]]
                 yield file, found
 
 
-def _opening(name: str) -> str:
-    """Nothing in a name may end the comment."""
-    return f"{_START}: " + re.sub(r"-(?=-)|[^\w@=,.:|+ -]", "_", " ".join(name.split()))
+def _opening(name: str, is_lossy: bool = False) -> str:
+    """Nothing in a name may end the comment. Earlier releases put _ for each such character, and so mixed names up."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return "_" if is_lossy else "".join(f"%{byte:02X}" for byte in found[0].encode(errors="replace"))
+
+    return f"{_START}: " + re.sub(r"-(?=-)|[^\w@=,.:|+ -]", escaped, " ".join(name.split()))
 
 
-def find_spot(post: Post, markup: Markup, name: str) -> Spot:
+def _refuse_parts(post: Post, openings: list[str], name: str) -> None:
+    """The claims of a table have ids that go on from its name after a slash."""
+    for is_lossy, other in product((False, True), openings):
+        own, slash = _opening(name, is_lossy), " _ " if is_lossy else " %2F "
+        if other.startswith(own + slash) or (other != _START and own.startswith(other + slash)):
+            raise ClaimcheckError(
+                f"{post.name}: the name '{name}' and that of the table '{unquote(other.partition(': ')[2])}' differ "
+                "only after ' / ', which would mix their claims up; give one another name with --name"
+            )
+
+
+def find_spot(post: Post, markup: Markup, name: str, is_claimed: bool) -> Spot:
     """The table of this name; or else a comment that asks for a table; or else the end of the text."""
     comments = list(_comments(post, markup))
-    own = [at for at, (_, found) in enumerate(comments) if found[1] == _opening(name)]
+    _refuse_parts(post, [found[1] for _, found in comments], name)
+    opening = _opening(name, is_lossy=is_claimed and all(found[1] != _opening(name) for _, found in comments))
+    own = [at for at, (_, found) in enumerate(comments) if found[1] == opening]
     if own:
         (file, start), following = comments[own[-1]], comments[own[-1] + 1 :]
         place = f"{file.name}:{file.line_at(file.start + start.start())}"

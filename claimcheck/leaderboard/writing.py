@@ -44,7 +44,8 @@ def write_into(
     file: Editable, post: PathLike, ranking: Ranking, digits: int | None, name: str | None, notes: list[str]
 ) -> Written:
     project = file.project
-    post_name = Path(os.path.relpath(os.path.realpath(post), os.path.realpath(file.folder.path))).as_posix()
+    real = Path(os.path.relpath(os.path.realpath(post), os.path.realpath(file.folder.path))).as_posix()
+    post_name = project.known_as(real)
     markup = markup_of(os.fspath(post))
     if not isinstance(opened := project.post(post_name), OpenPost):
         raise opened or ClaimcheckError(f"{post}: only a post on disk can be changed; name a file")
@@ -55,7 +56,8 @@ def write_into(
             "so their order cannot be claimed; score both alike"
         )
     sheet, own_name = lay_out(ranking, digits, project.claims.decimal, name), name or ranking.question.subject
-    table_id, spot = f"{post_name}: {own_name}", find_spot(opened.post, markup, own_name)
+    table_id = f"{post_name}: {own_name}"
+    spot = find_spot(opened.post, markup, own_name, any(is_part(one.id, table_id) for one in project.claims.claims))
     if spot.is_renewal and not name:
         _check_same_systems(project, table_id, ranking, own_name)
     source, line = placed(spot, markup, own_name, markup.lines(sheet))

@@ -23,6 +23,12 @@ def parse_post(data: bytes, name: str, decimal: str = ".", read: Callable[[str],
         raise ClaimcheckError(f"{name}: a post is read as Markdown, HTML, LaTeX or plain text; save it as one of those")
     source, encoding = decode_exactly(data, name)
     suffix = re.split(r"[?#]", name)[0].rpartition(".")[2].lower()
+    if suffix == "ipynb":
+        remedy = f"convert it with 'jupyter nbconvert --to markdown {name}', and name the result"
+        raise ClaimcheckError(f"{name}: a notebook is not read as a post; {remedy}")
+    # Building so many cells takes a minute, and counting their marks no time.
+    if source.count("|") - source.count("\n") + len(re.findall(r"(?i)<t[dh][\s>]", source)) > limits.TABLE_CELLS:
+        raise ClaimcheckError(f"{name}: its tables have more than {limits.TABLE_CELLS:,} cells; split it")
     is_page = suffix in ("html", "htm", "xhtml") or bool(re.match(r"(?i)[\s\ufeff]*<(!doctype|html|\?xml)", source))
     builder = Builder(name, whole_page=is_page)
     files = [File(name, source, encoding)]

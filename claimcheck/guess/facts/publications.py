@@ -1,5 +1,6 @@
 """Finding the posts of a folder that print results."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -28,13 +29,28 @@ def _results_in(opened: OpenPost) -> int:
     return sum(not one.printed.is_whole or bool(one.printed.unit) or one.block.tag == "td" for one in numbers)
 
 
+def _linked_readmes(folder: Path, shelf: Shelf) -> list[Path]:
+    """What a README that is a symbolic link points to, if that is a file in the folder."""
+    found = []
+    for link in sorted(one for one in folder.iterdir() if one.stem.lower() == "readme" and one.is_symlink()):
+        if (target := Path(os.path.realpath(link))).is_relative_to(folder) and target.is_file():
+            found.append(target)
+        else:
+            shelf.notes.append(f"{link.name} is a link to no file in the folder, and was not read; name the post")
+    return found
+
+
 def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], shelf: Shelf) -> list[OpenPost]:
     """The folder's README, then the others from the top down, and at each level the fullest first."""
 
+    linked = _linked_readmes(folder, shelf)
+
     def rank(path: Path) -> tuple[bool, bool, int]:
-        return _is_page(path), (path.parent, path.stem.lower()) != (folder, "readme"), len(path.parts)
+        is_readme = (path.parent, path.stem.lower()) == (folder, "readme") or path in linked
+        return _is_page(path), not is_readme, len(path.parts)
 
     paths = [one for one in walk(folder, _POSTS) if not _NOT_RESULTS.search(one.relative_to(folder).as_posix())]
+    paths += [one for one in linked if one not in paths]
     sources = {path.with_suffix("") for path in paths if not _is_page(path)}
     paths = sorted((path for path in paths if not (_is_page(path) and path.with_suffix("") in sources)), key=rank)
     posts: dict[Path, OpenPost] = {}

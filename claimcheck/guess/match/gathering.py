@@ -49,7 +49,7 @@ def gathered(
     shelf.read = [evolve(one, file=repository.relative(one.file)) for one in shelf.read]
     shelf.unreadable = [(file, repository.relative(problem)) for file, problem in shelf.unreadable]
     shelf.unreadable += [(Found("", False), problem) for problem in repository.skipped]
-    shelf.notes = list(map(repository.relative, shelf.notes))
+    shelf.notes = [*map(repository.relative, shelf.notes), *repository.caveats]
 
 
 class _Clone(DiskFolder):

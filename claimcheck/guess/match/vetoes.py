@@ -219,18 +219,26 @@ def miscaptioned(library: Library, verdict: Verdict) -> Verdict:
 
 
 def taken(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
-    """FAILs whose figure is another cell's too, or is rightly printed elsewhere. Their labels may mean something else."""
+    """FAILs whose figure may be another number's, so that their labels may mean something else."""
     wrong = {
         slot: one.figure
         for slot in board.slots.values()
         if (one := verdicts[slot]).status == FAIL and one.figure and one.figure.fact is not None and not one.rival
     }
     uses, found = Counter(one.fact for one in wrong.values()), {}
+    printed = {one.figure.fact for one in verdicts.values() if one.status == OK and one.figure} if wrong else set()
     for slot, figure in wrong.items():
         own = library.facts.coordinates_of(figure.facts[0]).tolist()
-        is_printed = any(
-            one.status == OK and one.figure and one.figure.fact == figure.fact for one in verdicts.values()
-        )
-        if uses[figure.fact] > 1 or (is_printed and library.names.unexplained(" ".join(slot.labels), own)):
+        is_printed = figure.fact in printed and library.names.unexplained(" ".join(slot.labels), own)
+        beside = (one for one in board.slots.values() if one.labels[1] == slot.labels[1] and one.is_telling)
+        is_beside = any(verdicts[one].status not in (OK, FAIL) and figure.fits(one) for one in beside)
+        if uses[figure.fact] > 1 or is_printed or is_beside or _is_picked_by_scores(library, figure.facts[0]):
             found[slot] = Verdict(slot, DOUBTFUL, candidates=(figure,), reason="its figure may be another number's")
     return found
+
+
+def _is_picked_by_scores(library: Library, fact: int) -> bool:
+    """As the mean of the items that scored 1 is, which a post seldom prints."""
+    facts, sheet = library.facts, library.facts.sheet(fact)
+    axes = (facts.coordinates[at].axis for at in facts.coordinates_of(fact)[:MOST_AXES] if at)
+    return not sheet.is_stated and any(one in sheet.records.scores for one in axes)
