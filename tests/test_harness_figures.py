@@ -73,8 +73,8 @@ def test_queries_that_trec_eval_counts_but_does_not_list_score_zero(cli):
 def test_a_trec_eval_file_that_is_cut_short_or_unexplained_passes_nothing(cli):
     claimcheck.import_results(write("f", trec({1: 0.9, 2: 0.3}, 0.5, "num_q\tall\t4\n")), "r")
     assert statuses("r", "map", "0.60") == ["error"]
-    done = cli("import", write("f", trec({1: 0.9, 2: 0.3}, 0.3)), "--name", "s")
-    assert (done.code, "give 0.6 where the file states 0.3" in done.err) == (2, True)
+    done = cli("import", write("f", trec({1: 0.9, 2: 0.3}, 0.35)), "--name", "s")
+    assert (done.code, "give 0.6 where the file states 0.35" in done.err) == (2, True)
 
 
 @pytest.mark.parametrize("name", ["SetP", "RBP(p=0.8,rel=2)", "Compat(p=0.9)", "infAP", "set_F_0.5", "Homemade"])

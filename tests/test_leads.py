@@ -105,7 +105,10 @@ def test_the_page_of_an_audit(cli, visit):  # noqa: F811
     write("post.md", f"{table()}\nThe office has 731 chairs. <script>alert(1)</script>\n")
     assert cli("audit", "post.md", "out", "-o", "a.html").code == 0
     page = visit()
-    assert (page.locator("a.number.ok").count(), page.locator("a.number.no-data").all_inner_texts()) == (9, ["731○"])
+    assert (page.locator("a.number.ok").count(), page.locator("a.number.no-data").all_inner_texts()) == (
+        9,
+        ["731○", "1○"],
+    )
     assert "the mean of recall (n=60) in out/sparse.csv" in panel(page, right)["Held against"]
     lead = page.locator("#leads li").first
     assert "The data cannot tell fused from dense on mrr" in lead.inner_text()

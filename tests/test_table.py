@@ -151,7 +151,7 @@ def test_the_rest_of_both_files_stays(three):
         assert re.sub(r"(?s)<!-- claimcheck table:.*end of claimcheck table -->", "{}", read("post.md")) == text
         assert "\n" not in read("post.md").replace("\r\n", "")
         assert read("claims.json").startswith(claims[: claims.rindex("]")].rstrip())
-        assert len(read_json("claims.json")["claims"]) == 3 and strict()
+        assert len(read_json("claims.json")["claims"]) == 4 and strict()
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252", "utf-8-sig"])
