@@ -20,6 +20,7 @@ FILES = {
     "old.tex": "It is 0.222. \\endinput It is 0.999.\nIt was 0.111.",
     "guarded.tex": "\\ifdefined\\loaded\\endinput\\fi\nIt is 0.999.",
     "numbers.sty": "\\newcommand{\\res}{0.999}\n% \\def\\res{0.111}\n\\renewcommand{\\arraystretch}{1.2}\n",
+    "own.sty": "\\RequirePackage{numbers}\n\\newcommand{\\best}{\\textbf{\\res}}\n\\finaltrue\n",
     "scores.csv": "system,mrr\ndense,0.999\n",
 }
 RES = r"\newcommand{\res}{0.999}"
@@ -34,6 +35,19 @@ READ = [
     ("", r"\input{guarded}", "0.999"),
     ("", "\\input sec/more\n\nThen 0.999.", "0.222 0.999"),
     (r"\usepackage{numbers}", r"It is \res.", "0.999"),
+    (r"\newif\iffinal\usepackage{own}", r"\iffinal It is \best.\fi", "0.999"),
+    (r"\usepackage{ifthen}\newif\iflong\setboolean{long}{true}", r"\iflong 0.999\else 0.111\fi", "0.999"),
+    (r"\makeatletter\newif\if@old\let\cite@old\relax\makeatother", r"\if aa It is 0.999.\fi", "0.999"),
+    (r"\usepackage{etoolbox}\newtoggle{long}\toggletrue{long}", r"\iftoggle{long}{0.999}{withheld}", "0.999"),
+    (r"\def\version{1}", r"\ifnum\version=2 TBD\else 0.999\fi", "0.999"),
+    (r"\usepackage{graphicx}", r"\rotatebox{0}{Ours}0.999", "0.999"),
+    (r"\usepackage{amsmath}", r"$\underset{\text{ours}}{0.999}$", "0.999"),
+    (r"\usepackage{comment}\excludecomment{draft}", "\\begin{draft}\n0.111\n\\end{draft}\nIt is 0.999.", "0.999"),
+    (
+        r"\usepackage{listings}\lstnewenvironment{code}{}{}",
+        "\\begin{code}\n\\end{document}\n\\end{code}\nIt is 0.999.",
+        "0.999",
+    ),
     ("", r"\iffalse \ifx ab x\fi It was 0.111. \else It is 0.999. \fi", "0.999"),
     ("", r"\iftrue It is 0.999. \else \iffalse x\fi It was 0.111. \fi", "0.999"),
     ("", "\\if0\nIt was 0.111. { \\fi It is 0.999.", "0.999"),
@@ -77,6 +91,7 @@ UNLISTED = [
     (r"\ifdefined\pdfoutput\def\res{0.999}\else\def\res{0.111}\fi", r"It is \res.", r"\res", "rival definitions"),
     (r"\usepackage{ifthen}\ifthenelse{1=1}{\def\res{0.999}}{\def\res{0.111}}", r"\res", r"\res", "rival definitions"),
     (r"\usepackage{csvsimple}", r"\csvautotabular{scores.csv}", r"\csvautotabular{scores.csv}", "what a file holds"),
+    (r"\usepackage{fancyvrb}\DefineShortVerb{\|}", "With |%d| 0.999.", r"\DefineShortVerb", "how the source is read"),
     (r"\input{generated/numbers}", "Text.", r"\input{generated/numbers}", "no such file"),
 ]
 

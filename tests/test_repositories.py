@@ -265,3 +265,47 @@ def test_a_glob_works_in_a_link_to_github_and_at_no_other_address(monkeypatch, s
     monkeypatch.setattr(web, "fetch", from_the_stand_in)
     (check,) = claimcheck.verify("https://github.com/owner/study/tree/main/blog").checks
     assert (check.status, check.files) == ("ok", ("out/fused.csv", "out/sparse.csv"))
+
+
+def test_a_link_to_a_tag_does_not_fetch_the_branch_of_that_name(study):
+    pack("site/owner/study/archive/refs/tags/v1")
+    edit("study/README.md", "0.4125", "0.5125")
+    pack("site/owner/study/archive/v1")
+    link = "https://raw.githubusercontent.com/owner/study/refs/tags/v1/README.md"
+    assert claimcheck.audit(link).counts.ok == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        (".gitattributes", "# results\nout/big export-ignore\n", "leaves out what is marked export-ignore (out/big)"),
+        (".gitattributes", "*.jsonl filter=lfs -text\n", "may hold only pointers to what is in Git LFS (*.jsonl)"),
+        (".gitmodules", '[submodule "d"]\n\tpath = data\n', "has no submodules (data)"),
+    ],
+)
+def test_what_a_zip_may_lack_is_said(study, name, text, said):
+    write(f"study/{name}", text)
+    assert f"results may be missing, as the zip {said}; clone it" in claimcheck.audit(pack()).notes[-1]
+    query = {"query": "select count(*) from items", "published": {"value": "8"}}
+    write("study/claims.json", json.dumps({"format": 1, "data": {"items": "out/*.csv"}, "claims": [query]}))
+    assert said in claimcheck.verify(pack()).warnings[0]
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_readme_that_is_a_link_is_followed_inside_and_named_outside(study, is_packed):
+    def audited(target):
+        if not is_packed:
+            Path("study/README.md").unlink(missing_ok=True)
+            Path("study/README.md").symlink_to(target)
+            return claimcheck.audit("study")
+        with zipfile.ZipFile(packed := pack(), "a") as archive:
+            link = zipfile.ZipInfo("study/README.md")
+            link.external_attr = (stat.S_IFLNK | 0o777) << 16
+            archive.writestr(link, target)
+        return claimcheck.audit(packed)
+
+    shutil.copy("study/README.md", "outside.md")
+    Path("study/README.md").rename("study/docs/zebra.md")
+    assert audited("docs/zebra.md").posts == ("docs/zebra.md", "docs/my notes.md")
+    result = audited("../outside.md")
+    assert any(one.startswith("README.md") and "link" in one for one in (*result.notes, *result.passed_over))

@@ -19,6 +19,7 @@ from claimcheck.core.rounding import Kind, Quantity, matches
 from claimcheck.core.units import conversion
 from claimcheck.errors import ClaimcheckError, listing
 from claimcheck.posts.model import BOLD
+from claimcheck.posts.tables import Grid
 
 # For the figures that rank systems: whether a higher one goes with higher scores. More wins are always better.
 _RISES = {"value": 1, "a": 1, "b": 1, "sum": 1, "diff": 1, "relative": 1, "ratio": 1}
@@ -102,12 +103,17 @@ def unranked_cells(findings: Sequence[Finding], located: Mapping[Claim, Located]
             if one.block not in claimed and grid.holds_result(one.block) and one.block.styles[0] & BOLD
         ]:
             yield f"{post}: bold is checked only among claimed cells, and so not for {listing(bold)}"
-        alone = (one.block for one in cells if one.block in claimed - contested)
+        systems = {(claim.run, claim.b, claim.query) for claim, one in located.items() if grid in _grids(one)}
+        alone = (one.block for one in cells if one.block in claimed and one.block not in contested and len(systems) > 1)
         if bold := [one.text for one in alone if grid.holds_result(one) and one.styles[0] & BOLD]:
             yield (
                 f"{post}: bold is not checked for {listing(bold)}, since no other cell ranks the same figure; "
                 'say "best in row" or "best in column"'
             )
+
+
+def _grids(located: Located) -> list[Grid]:
+    return [grid for _, grid, _ in located.cells]
 
 
 def _judge_contest(project: Project, entrants: list[Entrant]) -> Iterator[Finding]:

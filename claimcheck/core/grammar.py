@@ -207,6 +207,7 @@ def _number_at(text: str, core: re.Match[str], floor: int, decimal: str) -> Prin
             f"'{shorten(text[slice(*marked)], 40)}' is in a form that is not read; write it as a decimal, in % or in "
             "points, with + or − as its only sign, and a space before any other word or mark"
         )
+        doubt += "; or define the command in ⟨ ⟩ in the paper" * ("⟨\\" in text[slice(*marked)])
     return Printed(
         text=shown,
         value=-float(amount) if _is_negative(sign) else float(amount),

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
@@ -101,7 +102,8 @@ def _download(url: str) -> tuple[bytes, str]:
     *_, kind, rest = re.split(r"^(refs/(?:heads|tags)/|)", unquote(link[2] or link[4] or "HEAD"), maxsplit=1)
     steps = rest.split("/")
     # A branch's name may hold slashes, so only the server knows where the path starts.
-    for at in range(1, min(len(steps), _BRANCH_PARTS) + 1):
+    kinds = [kind, ""] if kind == "refs/heads/" else [kind]
+    for kind, at in product(kinds, range(1, min(len(steps), _BRANCH_PARTS) + 1)):
         with suppress(Absent):
             data = fetch_typed(f"{GITHUB}/{link[1] or link[3]}/archive/{kind}{quote('/'.join(steps[:at]))}.zip")
             return data, posixpath.normpath("/".join(steps[at:]).replace("\\", "/"))

@@ -12,7 +12,18 @@ from claimcheck.core.markup import SCRIPTS, WIDE, left_over_edits, maths_edits, 
 from claimcheck.errors import ClaimcheckError
 from claimcheck.posts.elements import BLOCKS, CELLS, HEADINGS, OUTSIDE, VOID, Element, child_of, is_icon
 from claimcheck.posts.grids import Cells
-from claimcheck.posts.model import BOLD, CODE, STRUCK, Block, Heading, Omission, Table, styled_runs
+from claimcheck.posts.model import (
+    BOLD,
+    CODE,
+    REFERENCE_AFTER,
+    REFERENCE_BEFORE,
+    STRUCK,
+    Block,
+    Heading,
+    Omission,
+    Table,
+    styled_runs,
+)
 
 # A lone space may group thousands, so every other gap is kept apart from it.
 _GAP = re.compile(r"^[\s\u200b\ufeff]+|[\s\u200b\u2060\u00ad\ufeff]{2,}|[^\S \n]|[\u200b\u2060\u00ad\ufeff]|\s\Z")
@@ -79,7 +90,7 @@ class Builder:
         self._styles = bytearray()
         self._headings: tuple[Heading, ...] = ()
         self._grids: list[Cells] = []
-        self._cell_count, self._span_end = 0, -1
+        self._cell_count, self._span_end, self._starts_with_reference = 0, -1, False
         self._blocks: list[tuple[Block, str]] = []
         self._apart: list[Block] = []
         self._tables: list[Table] = []
@@ -102,6 +113,9 @@ class Builder:
             self._pieces.append(text if text.isascii() else text.translate(WIDE))
             self._offsets += offsets
             self._styles += bytes([element.style]) * len(text)
+            if self._starts_with_reference and text.strip():
+                self._styles[-len(text.lstrip())] |= REFERENCE_BEFORE
+                self._starts_with_reference = False
 
     def apart(self, text: str, offsets: Sequence[int], rule: str = "image") -> None:
         """Text that is set aside and leaves the paragraph around it whole, as that of a drawing does."""
@@ -150,6 +164,13 @@ class Builder:
             self._mark(SCRIPTS[element.script][0])
         self._stack.append(element)
         self._open[tag] += 1
+
+    def reference(self) -> None:
+        spaces = len("".join(self._pieces[-3:])) - len("".join(self._pieces[-3:]).rstrip())
+        if spaces < len(self._styles):
+            self._styles[-1 - spaces] |= REFERENCE_AFTER
+        else:
+            self._starts_with_reference = True
 
     def end_styles(self, tags: Sequence[str]) -> None:
         """Ends bold or code for the rest of the innermost element, as a switch of LaTeX does."""

@@ -49,6 +49,9 @@ class _Typesetter:
         self._has_begun, self._subfiles, self._counters = False, 0, set[str]()
         # Whether braces that open now may be an argument of a command that is not known.
         self._awaits_argument = False
+        # The last character shown, and whether markup came after it that surely parts two things, or that may.
+        self._last, self._is_parted, self._is_marked = "", False, False
+        self._excluded: set[str] = set()
         # In a preamble: the last such command, and the text after it.
         self._stray: list[Token] = []
         # What is open, each with its tag: "{", "$", or an environment's name.
@@ -65,7 +68,8 @@ class _Typesetter:
                 elif token.text in self._macros.known and not token.kind and not _is_structure(token.text[1:]):
                     self._expand(token)
                 elif token.text[:1] == "\\" and token.kind in ("", "built-in"):
-                    self._awaits_argument = False
+                    self._awaits_argument, self._is_marked = False, True
+                    self._is_parted |= token.text in ("\\else", "\\or", "\\fi") and self._macros.in_unknown_branch
                     self._command(token.text[1:], token.at)
                 else:
                     (self._set_up if self._in_preamble else self._special if token.kind else self._character)(token)
@@ -111,6 +115,7 @@ class _Typesetter:
     def _show(self, text: str, at: int) -> None:
         if not self._in_preamble:
             self._run += (Token(character, at) for character in text)
+            self._last = text[-1:] or self._last
 
     def _flushed(self) -> Builder:
         self._builder.text("".join(token.text for token in self._run), [token.at for token in self._run])
@@ -162,6 +167,7 @@ class _Typesetter:
                 self._run and self._run[-1].text.isdigit() and re.match(r"\{\d", self._stream.upcoming(2))
             )
             self._awaits_argument = self._scopes[-1:] == [("{", "argument")]
+            self._is_parted, self._is_marked = self._is_parted or self._awaits_argument, True
             self._close("{")
             self._show("\n" if is_between_digits else "", token.at)  # two arguments of a command that is not known
         elif text == "$" and self._scopes and self._scopes[-1][0] == "$":
@@ -179,7 +185,18 @@ class _Typesetter:
             self._show(next(shown, text), token.at)
         elif text != " " or not (self._run and self._run[-1].text == " "):
             self._awaits_argument &= text in " *"
+            self._show("\n" if self._would_join(text) else "", token.at)
             self._run.append(token)
+            self._last, self._is_parted, self._is_marked = text, False, False
+
+    def _would_join(self, text: str) -> bool:
+        """Whether a number would become a part of a name, or of another number, that is printed apart from it."""
+        if not (self._last.isalnum() and text.isalnum()):
+            return False
+        if self._is_parted:
+            return self._last.isdigit() or text.isdigit()
+        following = text + self._stream.upcoming(6) if self._is_marked and self._last.isalpha() else ""
+        return bool(re.match(r"0\.\d|\d+\.\d\d|[\d.]+%", following))
 
     def _next_cell(self, at: int, in_new_row: bool) -> None:
         if self._scopes and self._scopes[-1][1] == "table":
@@ -219,6 +236,10 @@ class _Typesetter:
         if DEFINITIONS.fullmatch(name):
             if (left := macros.define(name, at)) and not known.is_known(left[0][1:]):
                 self._see([] if re.fullmatch(known.SETTINGS, left[0]) else left[1], only_results=True)
+        elif name in ("setboolean", "setbool", "booltrue", "boolfalse"):
+            macros.set_flag(name, at)
+        elif name == "excludecomment":
+            self._excluded.add(spelled(stream.argument()))
         elif name == "global":
             macros.is_global = True
         elif name in ("csname", "csuse"):
@@ -258,10 +279,13 @@ class _Typesetter:
         """Whether the command was one that reads a file, or that starts or ends one."""
         if name == "documentclass":
             self._stream.optional()
-            self._subfiles += spelled(self._stream.argument()) == "subfiles" and self._has_begun
+            kind = spelled(self._stream.argument())
+            self._subfiles += kind == "subfiles" and self._has_begun
             self._in_preamble = not self._has_begun
             if self._has_begun:  # a part that also compiles alone, whose preamble is then passed over
                 self._stream.drop_until("\\begin{document}")
+            else:
+                self._files.read_style(f"{kind}.cls")
         elif name == "endinput":
             if self._macros.is_certain:
                 self._stream.end_file(after=at)
@@ -276,6 +300,8 @@ class _Typesetter:
     def _known(self, name: str, at: int) -> None:
         letters, tag = known.COMMANDS[name]
         shown = self._arguments(letters, at)
+        if tag == "reference" and not self._in_preamble:
+            self._flushed().reference()
         tokens = _tagged(tag or "text", shown, at) if shown else []
         if self._in_preamble and tag in ("h1", "div", "front matter"):
             self._waiting += tokens
@@ -393,6 +419,8 @@ class _Typesetter:
                 self._set_up(Token("}", 0))
             self._has_begun, self._awaits_argument = True, False
             self._release()
+        elif name in self._excluded:
+            self._stream.drop_until(f"\\end{{{name}}}")
         elif f"begin {name}" in self._macros.known and name not in known.ENVIRONMENTS:
             if not self._in_preamble:
                 self._open(name, "group")
@@ -410,6 +438,7 @@ class _Typesetter:
                 self._open(name, *(("svg", None) if self._in_table else ("div", tag)))
             else:
                 self._open(name, tag)
+            self._awaits_argument = name not in known.ENVIRONMENTS
             if self._scopes[-1][1] == "table":
                 self._builder.cells.is_latex = True
                 self._next_cell(0, in_new_row=True)
@@ -418,8 +447,10 @@ class _Typesetter:
         if name == "document" and self._subfiles:
             self._subfiles -= 1  # what follows in a subfile is printed
         elif name == "document":
-            # It may stand in a branch that is not taken, or in a part that the paper goes on after.
-            if not (self._macros.in_unknown_branch and any(one.text == "\\fi" for one in self._stream.ahead)):
+            # It may stand in a branch that is not taken, in a listing, or in a part that the paper goes on after.
+            ends = {"\\fi"} if self._macros.in_unknown_branch else set()
+            ends |= {"\\end"} if any(name[0].isalpha() for name, _ in self._scopes) else set()
+            if ends.isdisjoint(one.text for one in self._stream.ahead):
                 self._stream.end_file()
         elif f"end {name}" in self._macros.known and name not in known.ENVIRONMENTS:
             self._stream.push([Token(name, 0, "end of scope")])

@@ -37,25 +37,32 @@ COMMANDS = _table(
     ("scalebox rotatebox adjustbox raisebox parbox foreignlanguage hyperlink", "lll-llm", ""),
     ("makecell thead shortstack makebox framebox hyperref num tablenum si unit", "*llm", ""),
     ("subfloat subfigure subtable", "*oom", ""),
-    ("hl centerline enquote MakeUppercase uppercase gls ac rlap llap smash", "m", ""),
+    ("alert hl centerline enquote MakeUppercase uppercase gls ac rlap llap smash", "m", ""),
     ("texorpdfstring", "m-", ""),
     ("SI qty", "lmu", ""),
     ("label index vspace hspace phantom hphantom vphantom cline hhline includegraphics", "*l-", ""),
+    ("put", "p", ""),
+    ("Block", "l-m", ""),
     ("noalign", "x", ""),
     ("lstoptions", "o", ""),
-    ("ref eqref autoref cref Cref pageref nameref bibliography bibliographystyle addbibresource", "*-", ""),
-    ("cite citep citet citealp citeauthor citeyear citeonline parencite textcite autocite nocite", "*nn-", ""),
-    ("bibitem pagestyle thispagestyle captionsetup hypersetup sisetup lstset tikzset", "l-", ""),
+    ("ref eqref autoref cref Cref pageref nameref", "*-", "reference"),
+    ("bibliography bibliographystyle addbibresource", "*-", ""),
+    ("cite citep citet citealp citeauthor citeyear citeonline parencite textcite autocite", "*nn-", "reference"),
+    ("nocite bibitem pagestyle thispagestyle captionsetup hypersetup sisetup lstset tikzset", "l-", ""),
     ("color arrayrulecolor linespread setstretch enlargethispage selectlanguage", "*l-", ""),
     ("rowcolor cellcolor columncolor", "l-", ""),
-    ("setlength addtolength addtocounter fontsize rule colorlet", "l--", ""),
+    ("setlength addtolength settowidth settoheight addtocounter fontsize rule colorlet", "l--", ""),
     ("definecolor rowcolors", "*l---", ""),
     ("addcontentsline", "--x", ""),
     ("newcolumntype", "-l-", ""),
     ("cmidrule cdashline", "lp-", ""),
     ("addlinespace footnotemark linebreak pagebreak nopagebreak printbibliography", "l", ""),
     ("centering raggedright raggedleft arraybackslash noindent indent maketitle tableofcontents appendix", "", ""),
-    ("newpage clearpage smallskip medskip bigskip hfill vfill relax protect xspace selectfont strut sloppy", "", ""),
+    (
+        "newpage clearpage smallskip medskip bigskip hfill dotfill vfill relax protect xspace selectfont strut sloppy",
+        "",
+        "",
+    ),
     ("makeatletter makeatother FloatBarrier balance nonumber notag limits unskip ignorespaces", "", ""),
     ("endhead endfoot endlastfoot morecmidrules allowbreak nobreak expandafter long protected or", "", ""),
 )
@@ -77,6 +84,8 @@ LISTINGS = {"lstinputlisting": "o", "verbatiminput": "*", "VerbatimInput": "o", 
 MAY_READ = r"(?i)(?!.*(?:svg|graphic|image|only|encoding|logo|comment))"
 MAY_READ += r"(?:.*(?:input|import|csv|fromfile)|include|DTL|pgfplotstable(?:read|type)|catchfile|read|load).*"
 SUPPLIED = r"glyphtounicode|epsf|psfig|xy(?:pic)?|insbox|pdfcolor|binhex|amssym|tikzlibrary.*|.*\.(?:sty|def|cfg|fd)"
+# Commands after which the source is not read as it is here.
+REREADING = r"includecomment|(?:Define|Make)ShortVerb|lstMakeShortInline"
 # In a preamble, commands whose numbers set the page up, or identify the paper.
 SETTINGS = r"(?i).*(?:acm|doi|is[bs]n|watermark|font|size|scale|stretch|spac|colou?r|fraction|version|provides|needs).*"
 

@@ -7,28 +7,35 @@ from contextlib import suppress
 from claimcheck.errors import ClaimcheckError
 from claimcheck.io.reading import is_url
 from claimcheck.posts import latex_commands as known
-from claimcheck.posts.latex_macros import Macros
+from claimcheck.posts.latex_macros import DEFINITIONS, Macros
 from claimcheck.posts.latex_options import seen_in
 from claimcheck.posts.latex_tokens import Stream, Token, spelled, tokens_of
 from claimcheck.posts.model import File, Omission
 
-_DEFINITION = re.compile(
-    r"(?m)^[^%\n]*?(\\(?:(?:re)?newcommand|providecommand|[egx]?def)\*?\s*\{?\\([A-Za-z]+)\}?\s*"
-    r"\{((?:[^{}]|\{[^{}]*\})*)\})"
+_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
+# A statement of a style file: a definition, or another command with its arguments.
+_STATEMENT = re.compile(
+    r"(?m)(?:^[ \t]*|(?<=[}\]]))(?:\\(?:(?:re)?newcommand|providecommand|[egx]?def)\*?\s*\{?\\(?P<name>[A-Za-z]+)\}?"
+    rf"(?:\[[^\]]*\]|#\d)*\s*(?P<body>{_GROUP})|\\(?P<command>[A-Za-z]+)(?:\[[^\]]*\])?(?P<arguments>(?:{_GROUP})+))"
 )
+_LOADS = ("input", "RequirePackage", "usepackage", "LoadClass")
 
 
 class Files:
     def __init__(self, stream: Stream, macros: Macros, omissions: list[Omission]) -> None:
         self._stream, self._macros, self._omissions = stream, macros, omissions
+        self._styles: set[str] = set()
 
     def read(self, name: str, at: int, in_preamble: bool, is_drawn: bool) -> bool:
         """Whether the command was taken from the stream."""
         stream = self._stream
-        if name in ("usepackage", "RequirePackage"):
+        if name in _LOADS[1:]:
             stream.optional()
-            for package in self._path().split(","):
-                self._take_results(package.strip())
+            for package in self._path().split(",")[::-1]:
+                self.read_style(package.strip() + (".cls" if name == "LoadClass" else ".sty"))
+        elif re.fullmatch(known.REREADING, name) or (name == "catcode" and stream.skip("`%")):
+            reason = "it changes how the source is read; do without it, or quote it under notCovered"
+            self._omissions.append(Omission(at, f"\\{name}", reason, True))
         elif name in known.INPUTS:
             stream.optional() if name == "includestandalone" else None
             self._include(name, at, self._path(), None, in_preamble)
@@ -84,19 +91,33 @@ class Files:
             reason = "it may print what a file holds; use \\input, or quote it under notCovered"
             self._omissions.append(Omission(at, text, reason, True))
 
-    def _take_results(self, package: str) -> None:
-        """Of a style file beside the paper, only the macros that hold a number are read: the rest restyle the page."""
-        stream, count = self._stream, len(self._stream.files)
+    def read_style(self, path: str) -> None:
+        """Of a style or class file beside the paper, only what may print a number is read."""
+        stream = self._stream
+        if is_url(stream.files[0].name) or path in self._styles:
+            return
+        self._styles.add(path)
         with suppress(ClaimcheckError):
-            if is_url(stream.files[0].name) or not package:
-                return
-            file = stream.load(f"{package}.sty")
-            found = [
-                one
-                for one in _DEFINITION.finditer(file.source)
-                if "@" not in one[3] and not re.fullmatch(known.SETTINGS, one[2]) and not known.is_known(one[2])
-                if any(seen_in([Token(character, 0) for character in one[3]]))
-            ]
-            for one in found[::-1]:
-                stream.push(list(tokens_of(File("", one[1], "", file.start + one.start(1)))))
-            del stream.files[count if not found else len(stream.files) :]
+            file = stream.load(path)
+            source = re.sub(r"(?<!\\)%.*", lambda comment: " " * len(comment[0]), file.source)
+            # Whether an option sets a flag is not known, as in the argument of a command that is not.
+            flags = dict.fromkeys(re.findall(r"\\[A-Za-z]+(?:true|false)\b", source))
+            texts = ("\\DeclareOption", "{", *(one for one in flags if one in self._macros.known), "}")
+            stream.push([Token(text, 0) for text in texts])
+            for one in (kept := list(filter(_may_print_a_number, _STATEMENT.finditer(source))))[::-1]:
+                stream.push(list(tokens_of(File("", one[0], "", file.start + one.start()))))
+            if not kept:
+                stream.files.remove(file)
+
+
+def _may_print_a_number(statement: re.Match[str]) -> bool:
+    name, text = statement["name"] or statement["command"], statement["body"] or statement["arguments"]
+    if re.search(r"\\[A-Za-z]*@", text) or re.fullmatch(known.SETTINGS, name) or known.is_known(name):
+        return False
+    has_result = any(seen_in([Token(one, 0) for one in text], only_results=not statement["body"]))
+    if not statement["body"]:
+        is_nested = statement[0][:1].isspace()
+        return name in _LOADS or (has_result and not is_nested and not DEFINITIONS.fullmatch(name))
+    commands = re.findall(r"\\([A-Za-z]+)", text)
+    is_alias = bool(re.fullmatch(r"[^A-Za-z]*", re.sub(r"\\[A-Za-z]+", "", text))) and len(commands) < 4
+    return has_result or is_alias or bool({"input", "include", "csname"} & set(commands))

@@ -110,6 +110,13 @@ class Macros:
             return self._define_with_body(command, name)
         return None
 
+    def set_flag(self, command: str, at: int) -> None:
+        """As ifthen and etoolbox set what \\newif made."""
+        flag = spelled(self._stream.argument())
+        value = spelled(self._stream.argument()) if command.startswith("set") else command.removeprefix("bool")
+        if f"\\if{flag}" in self.known:
+            self._set(f"\\if{flag}", _built_in(f"\\if{value if value in ('true', 'false') else 'unknown'}", at))
+
     def _define_with_body(self, command: str, name: str) -> tuple[str, Sequence[Token]] | None:
         macro, body = self._parameters(command), self._stream.argument()
         end = self._stream.argument() if command.endswith("environment") else None
@@ -169,6 +176,9 @@ class Macros:
                 self._branches.pop()
         elif name == "iffalse" or (name == "if" and self._stream.skip(r"0(?!0)")):
             self._branches += [True] if self._skip_branch(to_else=True) == "\\else" else []
+        elif name in ("ifnum", "ifdim"):
+            self._stream.skip(r"[^<=>]{0,30}[<=>] *(?:-?[\d.]+(?:pt)? ?|\\)")
+            self._branches.append(False)
         elif name in ("ifx", "ifdefined", "unless"):
             for _ in range(1 + (name == "ifx")):
                 self._stream.argument()

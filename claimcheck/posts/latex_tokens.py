@@ -27,6 +27,8 @@ _VERBATIM = re.compile(
     r"|\\(?:verb\*?|lstinline)(?P<fence>[^\w\s{\[])(?P<code>.*?)(?P=fence)|\\(?:url|path)\{(?P<url>[^{}]*)\}"
     r"|\\href\{[^{}]*\}"
 )
+# After \makeatletter, a command's name may hold an @.
+_INNER = re.compile(r"(\\[A-Za-z]*@[A-Za-z@]*) *")
 _WORDS = re.compile(r"(?: ?[^\W_]+)+")
 
 
@@ -47,7 +49,7 @@ def spelled(tokens: Sequence[Token] | None) -> str:
 def tokens_of(file: File) -> Iterator[Token]:
     source = re.sub(r"\r(?!\n)", "\n", file.source).replace("\r", " ").replace("\ufeff", " ") + "\n"
     walker, position = LatexWalker(source, latex_context=LatexContextDb(), tolerant_parsing=True), 0
-    state = walker.make_parsing_state()
+    state, has_at = walker.make_parsing_state(), False
     while True:
         if words := _WORDS.match(source, position):  # most of a paper, and the walker takes a letter at a time
             yield from map(Token, words[0], itertools.count(file.start + position))
@@ -67,7 +69,11 @@ def tokens_of(file: File) -> Iterator[Token]:
                 yield from list(tokens_of(File("", raw["options"], "", file.start + raw.start("options"))))[:-1]
             if part and not (raw["name"] or "").startswith(("comment", "file")):
                 yield Token(raw[part], file.start + raw.start(part), "pre" if part == "pre" else "code")
+        elif token.tok == "macro" and has_at and (inner := _INNER.match(source, token.pos)):
+            end = inner.end()
+            yield Token(inner[1], at)
         elif token.tok == "macro":
+            has_at = token.arg == "makeatletter" or (has_at and token.arg != "makeatother")
             yield Token(f"\\{token.arg}", at)
         elif token.tok != "comment":
             yield from [Token(text, at)] if text[:1] == "\\" else (Token(one, at + i) for i, one in enumerate(text))

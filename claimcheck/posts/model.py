@@ -10,6 +10,8 @@ from attrs import define, field, frozen
 from claimcheck.core.grammar import Printed
 
 BOLD, CODE, STRUCK, DATE, ITALIC, QUOTED = 1, 2, 4, 8, 16, 32
+# A reference or a citation, which shows nothing, stood after this character or before it.
+REFERENCE_AFTER, REFERENCE_BEFORE = 64, 128
 _SENTENCE_END = re.compile(
     r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bca)(?<!pprox)(?<!\bFig)(?<!\bp\.p)[.!?][\"')”’]*\s|[。！？]"
 )
