@@ -168,6 +168,9 @@ def _judge_contest(project: Project, entrants: list[Entrant]) -> Iterator[Findin
                     if one is sighting
                 ),
                 hints=(),
+                context=finding.claim.cell.name if finding.claim and finding.claim.cell else None,
+                off_by=None,
+                slip=False,
                 places=(),
                 warnings=(),
             )

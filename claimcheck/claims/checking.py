@@ -13,12 +13,13 @@ from claimcheck.claims.locating import Absence, Located, Locator, Sighting
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import QUERIED, STATEMENT, Cause, Check, Hint, Place
-from claimcheck.core.check import ERROR, FAIL, OK, Judgement
+from claimcheck.core.check import ERROR, FAIL, OK, Fault, Judgement
 from claimcheck.core.check import check as check_number
 from claimcheck.core.figures import KEYS, STATISTICS
 from claimcheck.core.grammar import parse_number
 from claimcheck.core.ranks import RANK, in_digits
 from claimcheck.core.rounding import Kind, Quantity
+from claimcheck.core.slips import in_full, last_digit_slip, off_by
 from claimcheck.core.units import SPELLINGS, is_physical
 from claimcheck.core.verdicts import (
     equivalence_interval,
@@ -283,11 +284,13 @@ class Checker:
             warnings = [querying.own_number_warning(claim, one, base.derivations) for one in numbers]
         else:
             warnings = [range_warning(project.figures(claim)) if key in ("low", "high", "margin") else None]
+        shown = judged[0][1] if judged else published
         check = evolve(
             base,
             status=OK,
             published=claim.published[key].text if published else judged[0][1].number.text if judged else None,
             computed=quantity.value,
+            given=in_full(shown.number, quantity.value * shown.factor) if shown and shown.factor else None,
             detail=next((one.detail for one in places if one.detail), message),
             basis="approximate" if quantity.resampled else base.basis,
             places=tuple(places),
@@ -319,6 +322,7 @@ class Checker:
 
     def _with_hints(self, finding: Finding, judgement: Judgement) -> Finding:
         self._hinted += 1
+        finding = _sized(finding, judgement) if judgement.status == FAIL else finding
         if judgement.status != FAIL or self._hinted > _HINTED_FAILURES:
             return finding
         from claimcheck.claims.hints import Hints
@@ -353,6 +357,7 @@ class Checker:
         )
         check = _at(check, located, [])
         if computed != claim.verdict:
+            check = evolve(check, context=_said(claim, located))
             detail = f"the claim says {claim.verdict}, the runs give {computed}: {evidence}"
             failed = Finding(evolve(check, status=FAIL, detail=detail), claim)
             swap = f"a verdict is b ({base.runs[1]}) against a ({base.runs[0]}): the runs may be swapped"
@@ -364,9 +369,32 @@ class Checker:
         return Finding(check, claim).absent(absences[0]) if absences else Finding(check, claim)
 
 
+def _sized(finding: Finding, judgement: Judgement) -> Finding:
+    """A FAIL with where it stands, and how large it is. It is a slip only if all its places are."""
+    assert finding.quantity and finding.claim
+    quantity, cell = finding.quantity, finding.claim.cell
+    wrong = [one for _, one in finding.sightings if one and one.status == FAIL] or [judgement]
+    values = [(one.number, quantity.value * one.factor) for one in wrong if one.factor is not None]
+    is_sized = len(values) == len(wrong) and all(one.fault is Fault.WRONG_VALUE for one in wrong)
+    number = next((sighting.number for sighting, one in finding.sightings if one is judgement), None)
+    check = evolve(
+        finding.check,
+        context=cell.name if cell else number.quoted if number else None,
+        off_by=max(off_by(*one) for one in values) if is_sized else None,
+        slip=is_sized and quantity.kind is not Kind.COUNT and all(last_digit_slip(*one) for one in values),
+    )
+    return evolve(finding, check=check)
+
+
 def _role(claim: Claim, key: str) -> str:
     """The key by which a number's surroundings are read. A query may give a change, so its arrow is a sign."""
     return "diff" if claim.query and (key == "value" or key not in KEYS) else key
+
+
+def _said(claim: Claim, located: Located) -> str | None:
+    if claim.cell:
+        return claim.cell.name
+    return next((f'"{one.block.words_around(one.end, one.end, 120)}"' for *_, one in located.matches), None)
 
 
 def _settings(claim: Claim) -> tuple[str, ...]:

@@ -124,14 +124,3 @@ def slipped_unit(number: Printed, quantity: Quantity) -> str | None:
         if unit_factor(unit, quantity) and check(evolve(number, unit=unit), quantity).status == OK:
             return unit
     return None
-
-
-def rounded_twice(number: Printed, value: float) -> str | None:
-    """The step between, if the number results from rounding `value` to one more digit, and that up from its 5."""
-    if abs(value - number.value) > number.step:
-        return None
-    finer = round(abs(value) / number.step * 10)
-    is_carried = finer % 10 == 5 and (finer + 5) // 10 == round(abs(number.value) / number.step)
-    if number.exponent or not is_carried or value * number.value <= 0:
-        return None
-    return reprint(number, value, len(number.digits.partition(number.decimal)[2]) + 1)

@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import evolve
 
-from claimcheck.claims.explaining import rounded_twice, slipped_unit
+from claimcheck.claims.explaining import slipped_unit
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.querying import INTEGER_DIVISION, undivided
@@ -20,6 +20,7 @@ from claimcheck.core.grammar import Printed
 from claimcheck.core.ranks import RANK
 from claimcheck.core.reading import PERCENTILES, Reading
 from claimcheck.core.rounding import Kind, Quantity, reprint, tolerance
+from claimcheck.core.slips import last_digit_slip, swapped_digits
 from claimcheck.core.units import PERCENT, POINTS, is_physical
 from claimcheck.errors import ClaimcheckError
 from claimcheck.runs.model import System
@@ -65,12 +66,13 @@ class Hints:
             (Cause.UNIT, self._slipped_unit, self._factor is not None),
             (Cause.SWAPPED, self._swapped, is_telling or has_side),
             (Cause.OTHER_STATISTIC, self._other_statistic, is_telling),
-            (Cause.ROUNDING, self._rounded_twice, self._factor is not None),
+            (Cause.ROUNDING, self._last_digit, self._factor is not None),
             (Cause.ROUNDING, self._rounding, is_telling),
             (Cause.OTHER_READING, self._other_reading, is_telling),
             (Cause.OTHER_READING, self._other_test, is_telling and self._key == "p"),
             (Cause.OTHER_READING, self._other_mean, is_telling),
             (Cause.OTHER_SCORES, self._elsewhere, is_telling and not self._claim.formula and not self._claim.query),
+            (Cause.TYPING, self._swapped_digits, self._factor is not None),
         ]
         hints: list[Hint] = []
         for cause, finder, applies in finders:
@@ -153,10 +155,13 @@ class Hints:
                 slip = f", not {number.unit}" if number.unit else ""
                 yield f"{number.text} has a unit slip: its digits are right in {unit}{slip}"
 
-    def _rounded_twice(self) -> Iterator[str]:
-        exact = self._quantity.value * (self._factor or 1)
-        if between := rounded_twice(self._number, exact):
-            yield f"{self._number.text} is {exact:.6g} rounded twice, by way of {between}: round once, at the end"
+    def _last_digit(self) -> Iterator[str]:
+        slip = last_digit_slip(self._number, self._quantity.value * (self._factor or 1))
+        if slip and self._quantity.kind is not Kind.COUNT:
+            yield slip + ": round once, at the end" * ("twice" in slip)
+
+    def _swapped_digits(self) -> Iterator[str]:
+        yield from filter(None, [swapped_digits(self._number, self._quantity.value * (self._factor or 1))])
 
     def _swapped(self) -> Iterator[str]:
         if self._figures.paired and self._gives(self._systems[::-1], self._claim.about, self._claim.reading):
@@ -191,14 +196,6 @@ class Hints:
                     how = "is the difference of" if is_difference else "is computed from"
                     yield f"{number.text} {how} the rounded means, {a:.6g} and {b:.6g}: round once, at the end"
                     return
-        exact = self._quantity.value * factor
-        cut = math.trunc(exact / number.step) * number.step
-        if (
-            self._quantity.kind is not Kind.COUNT
-            and abs(exact - cut) > number.step / 2
-            and math.isclose(cut, number.value)
-        ):
-            yield f"{number.text} is {exact:.6g} cut off instead of rounded"
 
     def _readings(self) -> Iterator[tuple[str, Reading]]:
         """Other ways to read the claim's scores, each in words."""

@@ -41,6 +41,10 @@ class CellPlace:
     # What $row and $column stand for.
     values: Mapping[str, Any] = field(factory=dict, eq=False)
 
+    @property
+    def name(self) -> str:
+        return f"row '{self.row}', column '{self.column}'"
+
 
 @frozen
 class Term:

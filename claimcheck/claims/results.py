@@ -49,6 +49,7 @@ class Cause(Enum):
     SWAPPED = auto()
     OTHER_STATISTIC = auto()
     ROUNDING = auto()
+    TYPING = auto()
     OTHER_READING = auto()
     OTHER_SCORES = auto()  # another run, row, metric or group
     WORDING = auto()
@@ -93,6 +94,13 @@ class Check:
     derivations: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     note: str | None = None
+    # For a FAIL: its sentence or its cell, how far it is off as a share of the larger value, and whether that is only a
+    # slip of the last digit, which rounding twice or cutting off explains.
+    context: str | None = None
+    off_by: float | None = None
+    slip: bool = False
+    # `computed` in the unit and the spelling of the post.
+    given: str | None = None
 
     def record(self) -> Record:
         """A column has one type, so a computed verdict or hash stands apart from a computed number."""

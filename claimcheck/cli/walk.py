@@ -14,7 +14,8 @@ from claimcheck.render.text import Text, inert
 
 _HELP = (
     "Answer with a candidate's number; 'n REASON' for not covered, or 'n' for the same reason again;",
-    "'WORDS = RUN' or 'WORDS = METRIC' to teach a name; Enter to skip; 'q' to stop.",
+    "'s REASON' for all that is left in this section; 'WORDS = RUN' or 'WORDS = METRIC' to teach a name;",
+    "Enter to skip; 'q' to stop.",
 )
 
 
@@ -33,13 +34,16 @@ def _ask(one: Unplaced, left: int) -> str:
     return (sys.stdin.readline() or "q").strip()
 
 
-def _meant(answer: str, one: Unplaced, reason: str | None) -> dict[str, Any]:
+def _meant(answer: str, left: list[Unplaced], reason: str | None) -> dict[str, Any]:
     """An answer as the keywords of `draft`."""
-    word, _, rest = answer.partition(" ")
+    (word, _, rest), one = answer.partition(" "), left[0]
     if answer.isdecimal() and 1 <= int(answer) <= len(one.choices):
         return {"only": [one.choices[int(answer) - 1].id]}
     if word.lower() == "n" and (rest or reason):
         return {"only": [one.id], "reason": rest.strip() or reason}
+    if word.lower() == "s" and (rest or reason) and "=" not in rest[:1]:
+        ids = [own.id for own in left if (own.post, own.section) == (one.post, one.section)]
+        return {"only": ids, "reason": rest.strip() or reason}
     words, _, name = map(str.strip, answer.rpartition("="))
     if words and name:
         return {"names": {words: name}, "write": True}
@@ -66,7 +70,7 @@ def walk(text: Text, options: dict[str, Any]) -> Draft:
             skipped.add(left[0].id)
             continue
         try:
-            meant = _meant(answer, left[0], reason)
+            meant = _meant(answer, left, reason)
             new = draft(**options, **meant).proposals
         except ClaimcheckError as error:
             _say(*error.problems)

@@ -22,7 +22,7 @@ from claimcheck.guess.match.binder import Bound, bind, cuts_in, library_for, tex
 from claimcheck.guess.match.decision import NO_DATA
 from claimcheck.guess.match.findings import Doubt, Finding, Report, TableSummary
 from claimcheck.guess.match.gathering import gathered
-from claimcheck.guess.match.leads import Lead, leads_of
+from claimcheck.guess.match.leads import Lead, leads_of, why_no_leads
 from claimcheck.importers.importing import ReadOptions, Understood, check_options, choices_of
 from claimcheck.importers.table import Progress, Table, plain_name
 from claimcheck.io.reading import PathLike
@@ -69,6 +69,9 @@ class Audit(Result):
     # Why files that were named, and files that were found in a folder, could not be read.
     errors: tuple[str, ...] = ()
     passed_over: tuple[str, ...] = ()
+    # How many files were not read, or not in full; and why no lead was tested, if none was.
+    unread_files: int = 0
+    no_leads: str | None = None
 
     def records(self) -> list[Record]:
         """A row for each check."""
@@ -162,7 +165,9 @@ def _about_results(posts: Sequence[_Audited], shelf: Shelf) -> list[_Audited]:
 
 def _audit_of(posts: Sequence[_Audited], shelf: Shelf, has_files: bool) -> Audit:
     checks, taken = tuple(check for one in posts for check in one.checks), set[str]()
-    unlisted = tuple(number for one in posts for number in _unlisted(one.report))
+    unread = len(shelf.past_limits) + len(shelf.unreadable)
+    unlisted = tuple(number for one in posts for number in _unlisted(one.report, unread))
+    leads = tuple(lead for one in posts for lead in leads_of(one.bound))
     bases = Counter(one.basis for one in checks if one.status == OK)
     failed = sum(one.status == FAIL for one in checks)
     errors = tuple(problem for file, problem in shelf.unreadable if file.is_named)
@@ -183,7 +188,9 @@ def _audit_of(posts: Sequence[_Audited], shelf: Shelf, has_files: bool) -> Audit
         ),
         checks=checks,
         bindings=tuple(binding for one in posts for binding in _bindings(one.opened, one.bound, one.checks, taken)),
-        leads=tuple(lead for one in posts for lead in leads_of(one.bound)),
+        leads=leads,
+        no_leads=None if leads else why_no_leads([one.bound for one in posts]),
+        unread_files=unread,
         unlisted=unlisted,
         notes=tuple(dict.fromkeys(notes)),
         posts=tuple(one.bound.post.name for one in posts),
@@ -196,10 +203,11 @@ def _audit_of(posts: Sequence[_Audited], shelf: Shelf, has_files: bool) -> Audit
     )
 
 
-def _unlisted(report: Report) -> Iterator[Unplaced]:
+def _unlisted(report: Report, unread: int) -> Iterator[Unplaced]:
+    no_data = f"nothing in the files{' that were read' * bool(unread)} is about it"
     for one in report.verdicts:
         if one.status not in (OK, FAIL) and (one.slot.number.block.tag != "pre" or one.status != NO_DATA):
-            place, reason = report.place(one.slot, one.status), one.reason or "nothing in the files is about it"
+            place, reason = report.place(one.slot, one.status), one.reason or no_data
             yield Unplaced(place.post, place.line, place.text, reason, (), place.column, one.status)
 
 

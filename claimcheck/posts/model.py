@@ -51,6 +51,16 @@ class Block:
         ends = [match.end() for match in _SENTENCE_END.finditer(self.text)]
         return [(start, end) for start, end in zip([0, *ends], [*ends, len(self.text)], strict=True) if start < end]
 
+    def words_around(self, start: int, end: int, reach: int) -> str:
+        """The sentence that a stretch is in, cut to about `reach` characters on either side."""
+        ends = [one.end() for one in _SENTENCE_END.finditer(self.text, max(0, start - 2 * reach), end + 2 * reach)]
+        first = max((one for one in ends if one <= start and one < end), default=0)
+        last = min((one for one in ends if one >= end), default=len(self.text))
+        before, after = self.text[first:start], self.text[end:last]
+        before = before if len(before) <= reach else "…" + before[-reach:].split(" ", 1)[-1]
+        after = after if len(after) <= reach else after[:reach].rsplit(" ", 1)[0] + "…"
+        return " ".join((before + self.text[start:end] + after).split())
+
 
 @frozen(eq=False)
 class Table:
@@ -76,6 +86,10 @@ class Number:
     @property
     def offset(self) -> int:
         return self.block.offsets[self.printed.digits_at]
+
+    @property
+    def quoted(self) -> str:
+        return f'"{self.block.words_around(self.printed.start, self.printed.end, 70)}"'
 
     @property
     def is_bold(self) -> bool:

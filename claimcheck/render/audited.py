@@ -12,9 +12,10 @@ from claimcheck.io.folders import exists, is_audit_page
 from claimcheck.io.reading import read_bytes
 from claimcheck.io.writing import write_files
 from claimcheck.posts.model import Number, Post
-from claimcheck.render.text import figure
-from claimcheck.render.view import DOUBTFUL, NO_DATA, Candidate, Fact, Lead, Mark, Page, Problem, Source
+from claimcheck.render.audits import is_misleading, near_misses
+from claimcheck.render.view import DOUBTFUL, HELD_AGAINST, NO_DATA, Candidate, Fact, Lead, Mark, Page, Problem, Source
 
+_MOST_UNREAD = 10
 At = tuple[str | None, int | None, int | None]
 
 
@@ -34,8 +35,8 @@ def write_page(result: Audit, posts: Sequence[Post], output: str) -> None:
 
 def _checked(number: Number, checks: Sequence[Check]) -> Mark:
     worst = min(checks, key=lambda one: one.status == OK)
-    panel = [Fact("Held against", text) for text in worst.settings]
-    panel += [Fact("Value", figure(worst.computed))] if isinstance(worst.computed, float) else []
+    panel = [Fact(HELD_AGAINST, text) for text in worst.settings]
+    panel += [Fact("Value", worst.given)] if worst.given else []
     return Mark(number, worst.status, worst.basis, worst.detail, worst.hints, panel)
 
 
@@ -49,7 +50,7 @@ def _marks(result: Audit, posts: Sequence[Post]) -> Iterator[tuple[At, Mark]]:
         if (at := (number.file, number.line, number.column)) in checks:
             yield at, _checked(number, checks[at])
         elif doubt := doubts.get(at):
-            candidates = [Candidate(one.value, one.basis, one.about, one.fits) for one in doubt.candidates]
+            candidates = [Candidate(one.value, one.basis, one.about, one.fits, one.text) for one in doubt.candidates]
             yield at, Mark(number, DOUBTFUL, message=doubt.reason, candidates=candidates)
         elif at in unlisted:
             yield at, Mark(number, NO_DATA)
@@ -58,19 +59,32 @@ def _marks(result: Audit, posts: Sequence[Post]) -> Iterator[tuple[At, Mark]]:
 def _problem(finding: Finding, marks: dict[At, Mark]) -> Problem:
     places = ((one.post, one.line, one.column) for one in finding.places)
     own = [marks[at] for at in places if at in marks]
-    # Several numbers are listed each with its own message, and their panels have the evidence.
-    details = finding.evidence if len(own) < 2 else ()
-    return Problem(finding.summary, finding.post, finding.line, own, details, [finding.cause] if finding.cause else [])
+    against = list(dict.fromkeys(one.text for mark in own for one in mark.panel if one.label == HELD_AGAINST))
+    # Numbers that were held against several figures are listed each with its own.
+    details = finding.evidence if not own else [f"{HELD_AGAINST} {against[0]}"] if len(against) == 1 else []
+    hints = [finding.cause] if finding.cause else []
+    told = finding.context, finding.off_by, finding.slip
+    return Problem(finding.summary, finding.post, finding.line, own, details, hints, FAIL, *told)
 
 
 def _page(result: Audit, posts: Sequence[Post]) -> Page:
     marked, counts = list(_marks(result, posts)), result.counts
     marks = dict(marked)
     leads = [
-        Lead(one.a, one.b, one.metric, one.diff, one.low, one.high, one.verdict, [mark] if mark else [])
+        Lead(
+            one.a, one.b, one.metric, one.diff, one.low, one.high, one.verdict, [mark] if mark else [],
+            f"{one.post}:{one.line}", one.n, is_misleading(one),
+        )
         for one in result.leads
         for mark in [marks.get((one.post, one.line, one.column))]
+    ]  # fmt: skip
+    used = {file for one in result.checks for file in one.files}
+    sources = [
+        Source(one.file, f"{one.format}, {count(one.records, 'record')}") for one in result.files if one.file in used
     ]
+    unread = [f"Not read: {one}" for one in result.passed_over[:_MOST_UNREAD]]
+    unread += [f"Not read: {count(len(rest), 'more file')}"] if (rest := result.passed_over[_MOST_UNREAD:]) else []
+    near = ((one.post, one.line, one.column) for one in near_misses(result.doubts))
     return Page(
         posts,
         [mark for _, mark in marked],
@@ -83,6 +97,10 @@ def _page(result: Audit, posts: Sequence[Post]) -> Page:
         ok=result.ok,
         is_guessed=True,
         leads=leads,
-        not_checked=[*(f"Not read: {one}" for one in result.passed_over), *result.notes],
-        sources=[Source(one.file, f"{one.format}, {count(one.records, 'record')}") for one in result.files],
+        not_checked=[*unread, *result.notes],
+        sources=sources,
+        near_misses=[marks[at] for at in near if at in marks],
+        no_leads=result.no_leads,
+        unread_files=result.unread_files,
+        unused_files=len(result.files) - len(sources),
     )

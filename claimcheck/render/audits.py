@@ -11,6 +11,7 @@ from claimcheck.claims.results import OK
 from claimcheck.core.verdicts import INCONCLUSIVE
 from claimcheck.errors import count, listing
 from claimcheck.render.checks import NEXT_STEP
+from claimcheck.render.findings import context_line, under_headings
 from claimcheck.render.text import Text, aligned, figure
 
 if TYPE_CHECKING:
@@ -18,17 +19,18 @@ if TYPE_CHECKING:
     from claimcheck.guess.match.findings import Doubt
     from claimcheck.guess.match.leads import Lead
 
-_MOST_EVIDENCE, _MOST_DOUBTS, _MOST_LEADS, _MOST_PASSED_OVER = 6, 10, 10, 5
+_MOST_EVIDENCE, _MOST_DOUBTS, _MOST_LEADS, _MOST_PASSED_OVER = 6, 5, 10, 5
 _BASES = {"recomputed": "recomputed", "recorded": "recorded", "consistent": "only consistent with the post"}
 
 
 def audit_text(text: Text, result: Audit, verbose: bool = False) -> None:
-    for finding in result.findings:
+    for heading, finding in under_headings(result.findings):
+        text.add(*([f"{heading}:"] if heading else []))
         shown = finding.evidence if verbose else finding.evidence[:_MOST_EVIDENCE]
         rest = [f"and {len(finding.evidence) - len(shown):,} more"] if len(shown) < len(finding.evidence) else []
         cause = [f"likely cause: {finding.cause}"] if finding.cause else []
         text.add_status(f"FAIL  {finding.post}:{finding.line}  {finding.summary}")
-        text.add(*(f"      {line}" for line in (*shown, *rest, *cause)))
+        text.add(*(f"      {line}" for line in (*context_line(finding.context), *shown, *rest, *cause)))
         text.gap()
     _doubts(text, result.doubts, verbose)
     _confirmed(text, result, verbose)
@@ -39,26 +41,38 @@ def audit_text(text: Text, result: Audit, verbose: bool = False) -> None:
     _notes(text, result, verbose)
 
 
+def near_misses(doubts: Sequence[Doubt]) -> list[Doubt]:
+    """The few doubts that are worth a look, the nearest first. A number that is repeated is shown once."""
+    near = sorted((one for one in doubts if one.off_by is not None), key=lambda one: one.off_by or 0)
+    first: dict[tuple[str, str], Doubt] = {}
+    for one in near:
+        first.setdefault((one.text, one.candidates[0].about), one)
+    return list(first.values())[:_MOST_DOUBTS]
+
+
+def rival_of(doubt: Doubt) -> str:
+    return f"the post says {doubt.text}, and the figure that it may be is {doubt.candidates[0].text}"
+
+
 def _doubts(text: Text, doubts: Sequence[Doubt], verbose: bool) -> None:
-    lines = [
-        list(same) for _, same in groupby(doubts, lambda one: (one.post, one.line, one.reason, verbose and one.column))
-    ]
-    shown = lines if verbose else lines[:_MOST_DOUBTS]
-    rows = [
-        ["doubtful", f"{same[0].post}:{same[0].line}", f"{listing(one.text for one in same)}: {same[0].reason}"]
-        for same in shown
-    ]
-    for line, same in zip(aligned(rows), shown, strict=True):
-        text.add_status(line)
-        for one in same[0].candidates if verbose else ():
-            text.add(f"          {'fits' if one.fits else 'not'} {one.value:.6g}: {one.about}")
-    if left := sum(map(len, lines[len(shown) :])):
-        text.add(f"          and {count(left, 'more number')}")
+    shown = doubts if verbose else near_misses(doubts)
+    for one in shown:
+        said = f"{one.text}: {one.reason}" if verbose else rival_of(one)
+        text.add_status(f"doubtful  {one.post}:{one.line}  {said}")
+        others = [f"{'matches' if own.fits else 'not'} {own.text}: {own.about}" for own in one.candidates]
+        lines = [*context_line(one.context), *(others if verbose else [one.candidates[0].about])]
+        text.add(*(f"          {line}" for line in lines))
+    if shown and (left := len(doubts) - len(shown)):
+        text.add(f"          and {count(left, 'more doubtful number')}")
     text.gap()
 
 
+def is_misleading(lead: Lead) -> bool:
+    return (lead.shown, lead.verdict) == ("bold", "worse")
+
+
 def _leads(text: Text, leads: Sequence[Lead], verbose: bool) -> None:
-    ranked = sorted(leads, key=lambda one: one.verdict != INCONCLUSIVE)
+    ranked = sorted(leads, key=lambda one: (not is_misleading(one), one.verdict != INCONCLUSIVE))
     for one in ranked if verbose else ranked[:_MOST_LEADS]:
         shown = "in bold" if one.shown == "bold" else f"as '{one.shown}'"
         finding = f"{one.b} is {one.verdict} than {one.a} on {one.metric} by more than noise"
@@ -124,7 +138,12 @@ def _notes(text: Text, result: Audit, verbose: bool) -> None:
     text.note(f"not read: {problem}" for problem in shown)
     if len(shown) < len(result.passed_over):
         text.note([f"{count(len(result.passed_over) - len(shown), 'more file')} could not be read"])
+    worse = (one for one in result.leads if is_misleading(one))
+    text.note(
+        (f"{one.post}:{one.line}: {one.b} is in bold, and significantly worse than {one.a}" for one in worse), "warning"
+    )
     text.note(result.notes)
+    text.note([f"no lead was tested, since {result.no_leads}"] if result.no_leads and result.checks else [])
     if result.findings:
         text.note(["each binding is a guess: read its evidence before you call a number wrong"])
     if not (result.files or result.errors or result.passed_over) and result.checks:

@@ -1,17 +1,19 @@
 """A verification as text, and as annotations for GitHub."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
 from claimcheck.claims.results import ERROR, FAIL, OK, Check, Counts, Place, Unlisted, Verification
 from claimcheck.errors import count, shorten
 from claimcheck.io.folders import exists
+from claimcheck.render.findings import SLIPS, context_line, in_order
 from claimcheck.render.text import Text, aligned, figure, inert, probability
 
 STATUS_WORDS = {OK: "ok", FAIL: "FAIL", ERROR: "error"}
 _NOT_OF_CLAIMS = ("pin", "data", "post", "stale")
-_SENTENCE_WIDTH = 120
+_SENTENCE_WIDTH, _WIDEST_FORMULA = 120, 20
 NEXT_STEP = "to check the numbers that are left, have your coding agent run 'claimcheck skill' and write their claims"
 
 
@@ -55,6 +57,10 @@ def _other_faults(check: Check) -> list[Place]:
     return [one for one in wrong if (one.post, one.line, one.column) != (check.post, check.line, check.column)]
 
 
+def _is_formula(check: Check) -> bool:
+    return bool(re.search(r"\s[-+*/]|[-+*/]\s|^(?:mean|min|max|abs)\(|\w[+*/][\w(]", check.metric or ""))
+
+
 def _problem(check: Check) -> str:
     """With its file, its line and its claim, each once."""
     file, _, rest = check.detail.partition(": ")
@@ -78,6 +84,7 @@ def check_lines(text: Text, checks: Sequence[Check], extras: Sequence[Sequence[s
         same = list(group)
         check, extra = same[0][0], same[-1][1]
         status, more = STATUS_WORDS[check.status], (f"  ({len(same)} checks)" if len(same) > 1 else "")
+        is_long = len(check.metric or "") > _WIDEST_FORMULA and not check.query and _is_formula(check)
         if check.status == ERROR or check.metric is None:
             rows.append([status, _problem(check) + more])
         else:
@@ -86,7 +93,7 @@ def check_lines(text: Text, checks: Sequence[Check], extras: Sequence[Sequence[s
                 [
                     status,
                     place_of(check),
-                    check.metric,
+                    "formula" if is_long else check.metric,
                     " → ".join(check.runs),
                     "" if more else check.statistic or "",
                     outcome,
@@ -96,7 +103,9 @@ def check_lines(text: Text, checks: Sequence[Check], extras: Sequence[Sequence[s
         # The cells of a table share their queries, each of which is shown once, and again with what is wrong.
         is_new = check.query and (check.status != OK or (check.claim, check.query) not in shown)
         shown.add((check.claim, check.query))
-        below.append([*others[:10], *check.hints, *(query_lines(check) if is_new else ()), *extra])
+        formula = [f"formula: {check.metric}"] * (is_long and check.status != ERROR)
+        context = context_line(check.context) if check.status == FAIL and not more else []
+        below.append([*context, *others[:10], *check.hints, *formula, *(query_lines(check) if is_new else ()), *extra])
     for row, line, lines in zip(rows, aligned(rows), below, strict=True):
         text.add_status(line)
         text.add(*(" " * (len(line) - len(line[len(row[0]) :].lstrip())) + one for one in lines))
@@ -130,7 +139,13 @@ def _unlisted_text(number: Place) -> str:
 
 
 def verification_text(text: Text, result: Verification, verbose: bool = False, quiet: bool = False) -> None:
-    check_lines(text, [one for one in result.checks if not quiet or one.status != OK])
+    fine, failed, errors = ([one for one in result.checks if one.status == own] for own in (OK, FAIL, ERROR))
+    failed = in_order(failed)
+    check_lines(text, [*([] if quiet else fine), *(one for one in failed if not one.slip), *errors])
+    if slips := [one for one in failed if one.slip]:
+        text.gap()
+        text.add(f"{SLIPS}:")
+        check_lines(text, slips)
     _warnings(text, result.checks if quiet else ())
     rows = []
     for entry in () if quiet else result.not_covered:

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from claimcheck import __version__, limits
+from claimcheck.claims.results import FAIL
 from claimcheck.render.checks import outcome_of, place_of
+from claimcheck.render.findings import in_order, under_headings
 from claimcheck.render.marked import Ids, Marked
 from claimcheck.render.plots import differences_plot, forest_plot
 from claimcheck.render.text import figure, inert
@@ -52,7 +54,9 @@ def page_html(page: Page, scrub: Callable[[str], str] = str) -> str:
     return environment.from_string((_FILES / "audit.html").read_text("utf-8")).render(
         page=page,
         title=next(titles, page.posts[0].name if page.posts else "the claims"),
-        looks=LOOKS,
+        looks=page.looks,
+        worst=[one.marks[0] for one in in_order(page.problems) if one.marks and one.status == FAIL],
+        problems=list(under_headings(page.problems)),
         bases=BASES,
         limit=LIMIT,
         articles=marked.articles,

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
@@ -11,11 +10,24 @@ from attrs import define, field, frozen
 
 from claimcheck.claims.results import ERROR, FAIL
 from claimcheck.errors import shorten
-from claimcheck.posts.model import BOLD, CODE, ITALIC, QUOTED, Block, Container, Number, Post, Table
+from claimcheck.posts.model import (
+    BOLD,
+    CODE,
+    ITALIC,
+    QUOTED,
+    REFERENCE_AFTER,
+    REFERENCE_BEFORE,
+    Block,
+    Container,
+    Number,
+    Post,
+    Table,
+    styled_runs,
+)
 from claimcheck.render.view import Mark
 
 _STYLES = {BOLD: "strong", ITALIC: "em", CODE: "code"}
-_CONTEXT = 45
+_CONTEXT, _REFERENCE = 45, "[ref]"
 
 
 @frozen
@@ -75,12 +87,13 @@ def _span(mark: Mark) -> tuple[int, int]:
     return (mark.at.printed.start, mark.at.printed.end) if isinstance(mark.at, Number) else (mark.at.end, mark.at.end)
 
 
-def _sentence(block: Block, sentences: Sequence[tuple[int, int]], start: int, end: int) -> str:
-    first, last = sentences[bisect_left(sentences, end, key=lambda one: one[1])]
-    before, after = block.text[first:start], block.text[end:last]
-    before = before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:].split(" ", 1)[-1]
-    after = after if len(after) <= _CONTEXT else after[:_CONTEXT].rsplit(" ", 1)[0] + "…"
-    return " ".join((before + block.text[start:end] + after).split())
+def _reference(block: Block, at: int) -> tuple[int, int, Piece]:
+    """A mark where a reference or a citation stood, in the gap that it left."""
+    if block.styles[at] & REFERENCE_BEFORE:
+        return at, at, Piece(f"{_REFERENCE} ", ["small"])
+    has_gap = bool(re.match(r"\s[^\w\s]", block.text[at + 1 : at + 3]))
+    space = "" if has_gap or block.text[at] in "([§" else " "
+    return at + 1 + has_gap, at + 1 + has_gap, Piece(space + _REFERENCE, ["small"])
 
 
 def _as_typed(post: Post, block: Block, at: int) -> str:
@@ -155,10 +168,11 @@ class Marked:
         spans = [(at, at, Piece(text, ["del"])) for at, text in block.struck]
         for at, (was, now) in enumerate(pairwise([0, *(style & QUOTED for style in block.styles), 0])):
             spans += [(at, at, Piece("“" if now else "”"))] if was != now else []
-        sentences = block.sentences()
+        for found in styled_runs(block.styles, REFERENCE_AFTER | REFERENCE_BEFORE):
+            spans += (_reference(block, at) for at in range(*found.span()))
         for mark in sorted(self._marks.get(block, ()), key=_span):
             start, end = _span(mark)
-            self._place(post, mark, labels or _sentence(block, sentences, start, end))
+            self._place(post, mark, labels or block.words_around(start, end, _CONTEXT))
             own = (
                 Piece(block.text[start:end], tags(end - 1), mark)
                 if end > start

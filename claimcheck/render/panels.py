@@ -11,11 +11,10 @@ from claimcheck.claims.querying import with_values
 from claimcheck.claims.results import CONSISTENT, OK, RECOMPUTED, RECORDED, Check
 from claimcheck.core.check import Judgement
 from claimcheck.core.figures import STATISTICS, Figures
-from claimcheck.core.grammar import Printed
 from claimcheck.core.ranks import RANK
 from claimcheck.core.reading import CHOICES, Reading
-from claimcheck.core.rounding import reprint
-from claimcheck.core.units import PERCENT, POINTS
+from claimcheck.core.slips import in_full
+from claimcheck.core.units import PERCENT, POINTS, is_physical
 from claimcheck.errors import ClaimcheckError
 from claimcheck.render.checks import computed_text
 from claimcheck.render.text import figure, percent
@@ -50,6 +49,8 @@ FIGURES = {
 _WITHOUT_INTERVAL = dict.fromkeys(("n", "wins", "losses", "ties"), "this is a count, and not an estimate")
 _WITHOUT_INTERVAL |= dict.fromkeys(("share", "sum", "sd", "p"), "such a figure is checked without one")
 _OF_AN_INTERVAL = ("se", "margin", "low", "high", "level", "verdict")
+# Figures that neither `show` nor `diff` prints.
+_ONLY_VERIFIED = (RANK, "share", "sum", "sd", "margin", "level")
 _FLAGS = "summary percentile missing over method level cluster of resamples average reduce"
 _METHODS = {
     "normal": "± {z} · SE",
@@ -105,6 +106,8 @@ def _interval_text(key: str, figures: Figures, judgement: Judgement | None) -> s
     except ClaimcheckError:
         return "none: these scores are too few for one" if figures.units < 2 else "none: these scores give none"
     unit = f" {figures.sample.unit}" if figures.sample.unit and STATISTICS[key].kind.has_metric_unit else ""
+    if judgement and judgement.factor and is_physical(judgement.number.unit):
+        ends, unit = (ends[0] * judgement.factor, ends[1] * judgement.factor), f" {judgement.number.unit}"
     span = _in_hundredths(ends, judgement) or " to ".join(map(figure, ends)) + unit
     how = _METHODS[reading.method].format(z="1.96" if reading.level == 0.95 else "z")
     return f"{span} ({percent(reading.level)}, {how}{f', clustered by {reading.cluster}' if reading.cluster else ''})"
@@ -157,23 +160,22 @@ def _runs_of(project: Project, claim: Claim) -> list[str]:
     return [one.run.name if claim.measurement else one.name for one in project.systems(claim)]
 
 
+def _as_printed(check: Check, judgement: Judgement | None) -> str:
+    if judgement and judgement.factor and isinstance(check.computed, int | float):
+        return in_full(judgement.number, check.computed * judgement.factor)
+    return check.given or computed_text(check)
+
+
 def _computed(check: Check, judgement: Judgement | None) -> str:
     is_sized = check.n and check.statistic not in ("n", "level")
-    as_printed = _in_hundredths([check.computed], judgement) if isinstance(check.computed, float) else None
-    return (as_printed or computed_text(check)) + (f", n = {check.n:,}" if is_sized else "")
+    return _as_printed(check, judgement) + (f", n = {check.n:,}" if is_sized else "")
 
 
 def query_panel(check: Check, judgement: Judgement | None, claim: Claim | None) -> Iterator[Fact]:
     assert check.query and claim
     if isinstance(check.computed, int | float):
-        as_printed = (
-            judgement
-            and judgement.factor
-            and reprint(judgement.number, check.computed * judgement.factor, _places(judgement.number))
-        )
         yield Fact(
-            "Gives",
-            ("false", "true")[int(check.computed)] if claim.is_statement else as_printed or computed_text(check),
+            "Gives", ("false", "true")[int(check.computed)] if claim.is_statement else _as_printed(check, judgement)
         )
     yield Fact("Query", check.query, is_command=True)
     yield from (Fact("Table", one, is_command=True) for one in check.derivations)
@@ -181,11 +183,6 @@ def query_panel(check: Check, judgement: Judgement | None, claim: Claim | None) 
     yield from (Fact(label, text) for label, text in lines.items() if text)
     yield from (Fact("Warning", warning) for warning in check.warnings)
     yield Fact("Command", shlex.join(["claimcheck", "query", with_values(claim)]), is_command=True)
-
-
-def _places(number: Printed) -> int:
-    """Two decimals more than a number that is no count has."""
-    return len(number.digits.partition(number.decimal)[2]) + (0 if number.is_whole and not number.unit else 2)
 
 
 def panel_of(project: Project, claim: Claim, check: Check, judgement: Judgement | None) -> Iterator[Fact]:
@@ -202,5 +199,12 @@ def panel_of(project: Project, claim: Claim, check: Check, judgement: Judgement 
         yield Fact("Interval", f"none: a {RANK if key == RANK else 'formula'} is checked without one")
     yield from [Fact("With", ", ".join(check.settings))] if check.settings else []
     yield from (Fact("Warning", warning) for warning in check.warnings)
-    command = _command(claim, check.runs, figures.sample.recorded) if figures and key != RANK else "claimcheck verify"
+    command = "claimcheck verify"
+    if figures and key not in _ONLY_VERIFIED and not (claim.reading.complement or claim.family):
+        own = evolve(claim, reading=evolve(claim.reading, of=key)) if key in CHOICES["of"] else claim
+        command = (
+            _command(own, check.runs, figures.sample.recorded)
+            if not (figures.sample.recorded and key != "value")
+            else command
+        )
     yield Fact("Command", command, is_command=True)

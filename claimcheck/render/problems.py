@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from claimcheck.claims.checking import Finding
 from claimcheck.claims.model import Claim
-from claimcheck.claims.results import ERROR, FAIL, OK, Check
+from claimcheck.claims.results import ERROR, OK, Check
 from claimcheck.claims.verification import Examination
-from claimcheck.core.ranks import RANK
 from claimcheck.errors import count, shorten
+from claimcheck.render.findings import in_order, quantity_of
 from claimcheck.render.view import Mark, Problem
 from claimcheck.runs.catalog import split_reference
 
@@ -34,13 +34,6 @@ def plain_detail(examination: Examination, claim: Claim | None, detail: str) -> 
 
 def _absences(examination: Examination, claim: Claim | None) -> list[str]:
     return [one.detail for one in examination.located[claim].absences] if claim in examination.located else []
-
-
-def _about(check: Check) -> str:
-    if not check.runs:
-        return str(check.metric)
-    runs = " against ".join(reversed(check.runs)) if check.statistic not in ("a", "b") else None
-    return f"{check.metric} of {runs or check.runs[check.statistic == 'b']}"
 
 
 def _runs(claim: Claim) -> list[str]:
@@ -69,8 +62,10 @@ def _causes(examination: Examination, wrong: Sequence[Finding]) -> Iterator[tupl
             yield _ROW, claim.id, claim.cell.row
         elif claim and claim.query:
             yield _FIGURE, claim.query, check.statistic, check.settings
+        elif check.statistic == "n" and check.context:  # which claims on any metric may count
+            yield _FIGURE, check.post, check.line, check.column
         elif claim and check.statistic in ("value", "a", "b"):
-            yield _FIGURE, _about(check), check.computed
+            yield _FIGURE, quantity_of(check), check.computed
         else:
             yield _FIGURE, check.metric, check.runs, check.statistic, check.settings, check.computed
 
@@ -91,7 +86,7 @@ def _summary(examination: Examination, cause: object, first: Finding, size: int)
         return f"The row '{claim.cell.row}' fails {count(size, 'check')}.", []
     if check.metric == "query":
         return f"{detail[:1].upper()}{detail[1:]}.", []
-    return f"{'The rank by ' * (check.statistic == RANK)}{_about(check)}: {detail}.", []
+    return f"{re.sub('^the ', 'The ', quantity_of(check))}: {detail}.", []
 
 
 def problems_of(examination: Examination, marks: Mapping[int, Sequence[Mark]]) -> list[Problem]:
@@ -107,7 +102,7 @@ def problems_of(examination: Examination, marks: Mapping[int, Sequence[Mark]]) -
         own = {at: [mark for mark in marks.get(at, ()) if mark.status != OK] for at in group}
         if kind not in (_GONE, _UNCHECKABLE):
             unmarked = [wrong[at].check for at in group if not own[at] and wrong[at] is not first]
-            details += [f"{_about(one)}: {one.detail}" if one.runs else one.detail for one in unmarked]
+            details += [f"{quantity_of(one)}: {one.detail}" if one.runs else one.detail for one in unmarked]
         # A hint at how to write a cell's quote is for the author, and holds a template.
         is_cell = kind == _GONE and first.claim and examination.located[first.claim].cells
         hinted = [first] if kind == _RUN else [] if is_cell else [wrong[at] for at in group]
@@ -120,6 +115,16 @@ def problems_of(examination: Examination, marks: Mapping[int, Sequence[Mark]]) -
                 details=details,
                 hints=list(dict.fromkeys(hint for one in hinted for hint in one.check.hints)),
                 status=first.check.status,
+                context=first.check.context
+                if kind == _FIGURE and len({wrong[at].check.context for at in group}) == 1
+                else None,
+                off_by=0 if first.check.status == ERROR else _largest([wrong[at].check for at in group]),
+                slip=all(wrong[at].check.slip for at in group),
             )
         )
-    return sorted(problems, key=lambda one: one.status != FAIL)
+    return in_order(problems)
+
+
+def _largest(checks: Sequence[Check]) -> float | None:
+    sizes = [one.off_by for one in checks if one.off_by is not None]
+    return max(sizes) if len(sizes) == len(checks) else None

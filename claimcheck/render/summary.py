@@ -6,6 +6,7 @@ from itertools import groupby
 from claimcheck.claims.results import ERROR, FAIL, QUERIED, RECOMPUTED
 from claimcheck.posts.model import Number
 from claimcheck.render.checks import query_lines
+from claimcheck.render.findings import SLIPS
 from claimcheck.render.markdown import escaped, markdown_table
 from claimcheck.render.view import LIMIT, LOOKS, Mark, Page, Problem
 
@@ -15,11 +16,13 @@ def _place(mark: Mark) -> str:
 
 
 def _problem(one: Problem) -> str:
-    own = [mark for mark in one.marks if mark.status == FAIL and (one.marks[1:] or mark.message not in one.summary)]
-    lines = [*one.details, *(f"{mark.text}{_place(mark)}: {mark.message}" for mark in own)]
+    lines = [*([f"In {one.context}"] if one.context else []), *one.details]
+    lines += [
+        f"{mark.text}{_place(mark)}{': ' * bool(note)}{note}" for mark, note in one.notes() if mark.status == FAIL
+    ]
     lines += [f"Hint: {hint}" for hint in one.hints]
     start = f"{LOOKS[one.status].word}{f' at {one.place}' if one.place else ''}: {one.summary}"
-    return " ".join([start, *(f"{line.rstrip('.')}." for line in lines)])
+    return " ".join([start, *(line if line.endswith('."') else f"{line.rstrip('.')}." for line in lines)])
 
 
 def _not_recomputed(page: Page) -> Iterable[str]:
@@ -67,7 +70,8 @@ def page_markdown(page: Page, scrub: Callable[[str], str] = str) -> str:
             f"### claimcheck: {page.outcome[1].lower()}",
             "",
             f"{counts}. {LIMIT}",
-            *section("What is wrong", items(map(_problem, page.problems))),
+            *section("What is wrong", items(_problem(one) for one in page.problems if not one.slip)),
+            *section(SLIPS, items(_problem(one) for one in page.problems if one.slip)),
             *section(
                 "Comparisons",
                 markdown_table(["comparison", "n", "difference and interval", "verdict"], rows, (1, 2)) if rows else [],

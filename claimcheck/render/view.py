@@ -25,6 +25,7 @@ from claimcheck.render.plots import Contrast
 
 DOUBTFUL, NO_DATA, UNREAD = "doubtful", "noData", "unread"
 BASES = (RECOMPUTED, QUERIED, RECORDED, CONSISTENT)
+HELD_AGAINST = "Held against"
 LIMIT = "This checks the statistics, not the search or the evaluation that produced the scores."
 
 
@@ -84,6 +85,7 @@ class Candidate:
     basis: str
     about: str
     fits: bool
+    text: str = ""
 
 
 @frozen(eq=False)
@@ -121,6 +123,20 @@ class Problem:
     details: Sequence[str] = ()
     hints: Sequence[str] = ()
     status: str = FAIL
+    context: str | None = None
+    off_by: float | None = None
+    slip: bool = False
+
+    def notes(self) -> list[tuple[Mark, str]]:
+        """The marks that need a line of their own, each with what the summary and the details do not say of it."""
+        said = " ".join([self.summary, *self.details]).lower()
+
+        def note(mark: Mark) -> str:
+            against = [f"held against {one.text}" for one in mark.panel if one.label == HELD_AGAINST]
+            parts = [mark.message, *against] if mark.status == FAIL else []
+            return ", ".join(one for one in parts if one.lower().removeprefix("held against ") not in said)
+
+        return [(mark, own) for mark in self.marks if (own := note(mark)) or self.marks[1:]]
 
     @property
     def place(self) -> str:
@@ -139,6 +155,10 @@ class Lead:
     high: float
     verdict: str
     marks: Sequence[Mark] = ()
+    place: str = ""
+    n: int | None = None
+    # Whether it is in bold, and significantly worse.
+    is_misleading: bool = False
 
     @property
     def is_noise(self) -> bool:
@@ -200,6 +220,25 @@ class Page:
     cautions: Sequence[Caution] = ()
     sources: Sequence[Source] = ()
     checks: Sequence[Check] = ()
+    # The doubtful numbers that are worth a look, and why no lead was tested.
+    near_misses: Sequence[Mark] = ()
+    no_leads: str | None = None
+    # Files that were not read, and files that were read and that no number was held against.
+    unread_files: int = 0
+    unused_files: int = 0
+
+    @property
+    def looks(self) -> Mapping[str, Look]:
+        meaning = "not checked: nothing in the files that were read is about it"
+        return LOOKS | ({NO_DATA: LOOKS[NO_DATA]._replace(meaning=meaning)} if self.unread_files else {})
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader must know before the counts."""
+        worse = (one for one in self.leads if one.is_misleading)
+        found = [f"At {one.place}, {one.b} is in bold, and significantly worse than {one.a}." for one in worse]
+        unread = f"{count(self.unread_files, 'file')} went unread, and may be about numbers that were not checked."
+        return [*found[:3], *([unread] if self.unread_files else [])]
 
     def total(self, *kinds: str) -> int:
         return sum(self.counts.get(kind, 0) for kind in kinds)
@@ -213,6 +252,8 @@ class Page:
             return UNLISTED, "No number could be checked"
         if not self.ok or self.total(ERROR):
             return UNLISTED, "Not everything could be checked"
+        if any(one.is_misleading for one in self.leads):
+            return UNLISTED, "The checked numbers match, but one in bold is significantly worse"
         if not self.total(RECOMPUTED, QUERIED, RECORDED):
             return CONSISTENT, "The checked numbers agree with each other, but no data confirms them"
         if self.total(UNLISTED, UNREAD, DOUBTFUL, NO_DATA):

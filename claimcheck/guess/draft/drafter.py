@@ -227,6 +227,7 @@ class Drafter:
             {"row": " / ".join(cell.row.texts), "column": " / ".join(cell.column.texts)} if cell else None,
             tuple(own for own, _ in found),
             len(" ".join(f"{block.text[start : number.printed.start]}.".split())) - 1,
+            " / ".join(one.text for one in block.headings) or None,
         )
 
     def _candidates(

@@ -67,6 +67,8 @@ class Unplaced:
     choices: tuple[Choice, ...] = ()
     # Where in `sentence` it starts, from 0.
     offset: int | None = None
+    # The headings that it stands under.
+    section: str | None = None
 
 
 @frozen(repr=False)

@@ -48,6 +48,8 @@ class Shelf:
     read: list[Understood] = field(factory=list)
     unreadable: list[tuple[Found, str]] = field(factory=list)
     notes: list[str] = field(factory=list)
+    # The files that were left out for a limit, wholly or in part.
+    past_limits: set[str] = field(factory=set)
 
 
 def find_files(given: Sequence[str], post_text: str, shelf: Shelf) -> list[Found]:
@@ -76,6 +78,7 @@ def find_files(given: Sequence[str], post_text: str, shelf: Shelf) -> list[Found
         else:
             kept.append(path.as_posix())
             budget -= size
+    shelf.past_limits.update(left)
     if left:
         shelf.notes.append(
             f"{count(len(left), 'file')} past the limits on a folder, and not read: {listing(left)}; "
@@ -94,6 +97,7 @@ def likeliest(records: list[Records], post_text: str, shelf: Shelf) -> list[Reco
         worth[shape] = max(own, worth.get(shape, own))
     kept = set(sorted(worth, key=worth.__getitem__, reverse=True)[: limits.TABLE_SHAPES])
     if left := dict.fromkeys(one.files.values[-1] for one in records if frozenset(one.fields) not in kept):
+        shelf.past_limits.update(left)
         shelf.notes.append(
             f"the files hold over {limits.TABLE_SHAPES} shapes of table, so some in {listing(left)} were not used; "
             "name fewer files, or a smaller folder"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from claimcheck.claims.explaining import rounded_twice
+from claimcheck.core.slips import last_digit_slip, swapped_digits
 from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.match.decision import Verdict
 from claimcheck.guess.match.describing import about, describe
@@ -33,11 +33,7 @@ def _last_digit(slot: Slot, figure: Figure) -> str | None:
         return None
     if math.isclose(exact, -printed.value, abs_tol=slot.reach):
         return "its sign is turned round"
-    if between := rounded_twice(printed, exact):
-        return f"it was rounded twice, by way of {between}"
-    if math.isclose(math.trunc(exact / printed.step) * printed.step, printed.value):
-        return f"it is {exact:.6g} cut off instead of rounded"
-    return None
+    return last_digit_slip(printed, exact) or swapped_digits(printed, exact)
 
 
 def _other_change(slot: Slot, figure: Figure) -> str | None:

@@ -118,7 +118,9 @@ class Cells:
         best = max(fitting, key=lambda at: shares[at] * (3 if self.figure(at).facts else 1))
         needed = min(THRESHOLDS.enough, THRESHOLDS.over_repeat * slot.luck)
         if shares[fitting].sum() < needed or labelled[best] < least:
-            return Verdict(slot, DOUBTFUL, candidates=(self.figure(best),), reason="a cell has it, perhaps by luck")
+            return Verdict(
+                slot, DOUBTFUL, candidates=(self.figure(best),), reason="a table has the same digits, perhaps by luck"
+            )
         if (figure := self.figure(best)).fits(slot) or self._verdicts[self.slots[best]].status != FAIL:
             return Verdict(slot, OK, figure) if figure.fits(slot) else None
         reason = f"it repeats line {self.slots[best].number.line}, which is wrong"

@@ -85,7 +85,7 @@ def judged(slot: Slot, figures: Sequence[Figure], is_sure: bool) -> Verdict:
         return Verdict(slot, OK, fitting)
     reason = slot.printed.problem or _excuse(slot, figures[0])
     reason = reason or (
-        "" if is_sure else "it differs from the figure that its words suggest, and they may mean another"
+        "" if is_sure else "it differs from the figure that it seems to be about, but may be about another"
     )
     return Verdict(slot, DOUBTFUL, None, tuple(figures[:1]), reason) if reason else Verdict(slot, FAIL, figures[0])
 
@@ -120,10 +120,9 @@ def decide(slot: Slot, candidates: Sequence[Candidate], luck: float) -> Verdict:
             return Verdict(slot, DOUBTFUL, candidates=(figure,), reason=reason)
         return Verdict(slot, FAIL, figure, share=against)
     if for_it >= luck / 2 or sum(one.share for one in ranked) >= THRESHOLDS.doubtful:
+        is_matched = any(one.fits(slot) for one in likeliest)
         reason = (
-            "a figure fits, but the words do not settle that it is meant"
-            if for_it >= luck / 2
-            else "no figure that its words suggest fits"
+            "a figure matches, but it may not be the one meant" if is_matched else "it is not clear which figure it is"
         )
         return Verdict(slot, DOUBTFUL, candidates=likeliest, reason=reason, share=for_it)
     return Verdict(slot, NO_DATA)
@@ -146,17 +145,17 @@ def _agreeing(slot: Slot, candidates: Sequence[Candidate]) -> float:
 def _excuse(slot: Slot, figure: Figure) -> str | None:
     """Why a number that its settled figure does not give may be true all the same."""
     if (factor := figure.factor_for(slot)) is None:
-        return "its unit is not that of the figure that its words suggest"
+        return "its unit is not that of the figure that it seems to be about"
     gap = abs(figure.value * factor - slot.printed.value)
     if gap <= slot.reach + figure.slack * factor * 0.99 and not slot.printed.bound:
-        return "it has more digits than the figure that it rests on"
+        return "it has more digits than the file that would confirm it"
     if gap <= slot.reach + figure.leeway * factor:
         return "it is near, and may come from another method or from resampling"
     if not slot.printed.value and slot.printed.is_whole and not slot.printed.unit:
         return "a bare 0 may stand for a setting, or for none"
     is_share = slot.printed.unit == PERCENT and abs(slot.printed.value) <= 100
     if is_share and abs(figure.value * factor) > max(100, 20 * abs(slot.printed.value) * bool(figure.operation)):
-        return "it is a share, and the figure that its words suggest is none"
+        return "it is a percentage, and the figure that it seems to be about is not"
     if slot.printed.hedged and not 0.25 < gap / (abs(slot.printed.value) + slot.reach) < 5:
         return "it is given as approximate"
     return None

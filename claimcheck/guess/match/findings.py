@@ -1,7 +1,9 @@
 """Verdicts as a reader is told them: a check for each number, and one finding for each cause."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from attrs import evolve, frozen
 
@@ -9,6 +11,7 @@ from claimcheck.claims.explaining import true_value
 from claimcheck.claims.results import CONSISTENT, RECOMPUTED, Check, Place
 from claimcheck.core.check import FAIL, OK, Judgement
 from claimcheck.core.rounding import Kind, Quantity
+from claimcheck.core.slips import in_full, last_digit_slip, off_by
 from claimcheck.errors import count, listing, shorten
 from claimcheck.guess.match.binder import Bound
 from claimcheck.guess.match.causes import cause_of
@@ -19,7 +22,7 @@ from claimcheck.guess.match.grids import Board
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.statements import BOLD, VERDICT, Statement
 
-_STALE_CELLS = 3
+_STALE_CELLS, _NEAR = 3, 0.06
 
 
 @frozen
@@ -32,6 +35,10 @@ class Finding:
     evidence: tuple[str, ...]
     cause: str | None
     places: tuple[Place, ...] = ()
+    # As in a check: its sentence, how far its worst number is off, and whether all are slips of the last digit.
+    context: str | None = None
+    off_by: float | None = None
+    slip: bool = False
 
 
 @frozen
@@ -42,6 +49,8 @@ class Reading:
     basis: str
     about: str
     fits: bool
+    # The value as the post would print it.
+    text: str = ""
 
 
 @frozen
@@ -53,6 +62,9 @@ class Doubt:
     status: str
     reason: str
     candidates: tuple[Reading, ...]
+    context: str = ""
+    # For a near miss, whose likeliest figure is a slip away and which no other gives: how far off it is.
+    off_by: float | None = None
 
 
 @frozen
@@ -64,6 +76,25 @@ class TableSummary:
     fail: int
     bases: tuple[str, ...]
     files: tuple[str, ...]
+
+
+def _in_unit(slot: Slot, figure: Figure) -> float:
+    return figure.value * (figure.factor_for(slot) or 1)
+
+
+def _context(slot: Slot) -> str:
+    if not slot.in_table:
+        return slot.number.quoted
+    named = zip(("row", "column"), slot.labels, strict=False)
+    return ", ".join(f"{kind} '{shorten(label, 40)}'" for kind, label in named if label) or "a table"
+
+
+def _near_miss(verdict: Verdict) -> float | None:
+    slot, figures, printed = verdict.slot, verdict.candidates, verdict.slot.printed
+    if not figures or printed.bound or printed.hedged or printed.problem or any(one.fits(slot) for one in figures):
+        return None
+    gap, digits = off_by(printed, _in_unit(slot, figures[0])), re.sub(r"\D", "", printed.digits).strip("0")
+    return gap if gap < _NEAR and len(digits) > 1 and figures[0].factor_for(slot) else None
 
 
 class Report:
@@ -106,7 +137,10 @@ class Report:
             summary = f"{said or f'the post says {one.words!r}'}, but {one.b.value:.6g} is not "
             summary += f"{'above' if one.direction > 0 else 'below'} {one.a.value:.6g}"
             evidence = tuple(f"{side.value:.6g} is {describe(self._facts, side)}" for side in (one.b, one.a))
-            yield Finding(post, line, summary, evidence, None)
+            context = f'"{one.sentence.block.words_around(one.end, one.end, 120)}"' if one.sentence else None
+            yield Finding(
+                post, line, summary, evidence, None, context=context or (_context(one.slot) if one.slot else None)
+            )
 
     def _rests_on_a_fail(self, statement: Statement) -> bool:
         slots = statement.sentence.slots if statement.sentence else [statement.slot]
@@ -131,12 +165,21 @@ class Report:
                 column=place.column,
                 hints=tuple(filter(None, [self._causes.get(slot)])),
                 detail=detail,
+                given=in_full(slot.printed, _in_unit(slot, figure)),
                 metric=named[0].metric if named else slot.labels[1] or "the post",
                 runs=tuple(one.name for one in named),
                 n=named[0].n if named else None,
                 settings=(describe(self._facts, figure),),
                 places=(place,),
+                files=tuple(self._files([verdict])),
+                **(self._told([verdict]) if verdict.status == FAIL else {}),
             )
+
+    def _told(self, verdicts: Sequence[Verdict], has_labels: bool = False) -> dict[str, Any]:
+        values = [(one.slot.printed, _in_unit(one.slot, one.figure)) for one in verdicts if one.figure]
+        is_slip = all(last_digit_slip(*one) for one in values) and not any(one.rival for one in verdicts)
+        context = None if has_labels else _context(verdicts[0].slot)
+        return {"context": context, "off_by": max(off_by(*one) for one in values), "slip": is_slip}
 
     def gaps(self) -> Iterator[str]:
         """A mean that leaves items out may flatter its system."""
@@ -151,15 +194,13 @@ class Report:
         for verdict in self.verdicts:
             if verdict.status == DOUBTFUL:
                 slot, place = verdict.slot, self.place(verdict.slot, DOUBTFUL)
-                readings = (
-                    Reading(
-                        one.value * (one.factor_for(slot) or 1), one.basis, describe(self._facts, one), one.fits(slot)
-                    )
+                readings = tuple(
+                    Reading(value, one.basis, describe(self._facts, one), one.fits(slot), in_full(slot.printed, value))
                     for one in verdict.candidates
+                    for value in [_in_unit(slot, one)]
                 )
-                yield Doubt(
-                    place.post, place.line, place.column or 1, place.text, DOUBTFUL, verdict.reason, tuple(readings)
-                )
+                at = place.post, place.line, place.column or 1
+                yield Doubt(*at, place.text, DOUBTFUL, verdict.reason, readings, _context(slot), _near_miss(verdict))
 
     def _files(self, verdicts: Sequence[Verdict]) -> list[str]:
         facts = (fact for one in verdicts if one.figure for fact in one.figure.facts)
@@ -189,7 +230,11 @@ class Report:
                 verdict
             )
         found = (
-            evolve(self._finding(own, key), places=tuple(self.place(one.slot, FAIL, self._says(one)) for one in own))
+            evolve(
+                self._finding(own, key),
+                places=tuple(self.place(one.slot, FAIL, self._says(one)) for one in own),
+                **self._told(own, has_labels=any(one.slot.in_table for one in own)),
+            )
             for key, own in groups.items()
         )
         return sorted([*found, *self._false_statements()], key=lambda one: one.line)

@@ -1,6 +1,6 @@
 """The leads that a post shows, in bold or as a stated gain, tested against the noise in their own items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from attrs import frozen
@@ -102,3 +102,11 @@ def _names(facts: Facts, a: int, b: int) -> tuple[str, str]:
         for own, rest in ((first, second), (second, first))
     )
     return one, other
+
+
+def why_no_leads(posts: Sequence[Bound]) -> str:
+    if not any(sheet.records.has_items and sheet.records.ids for one in posts for sheet in one.library.facts.sheets):
+        return "the files have no scores for each item under an id, which a test of two systems needs"
+    if not any(next(_shown(one), None) for one in posts):
+        return "no cell in bold, and no gain or comparison in words, was found in the files"
+    return "the figures that the post compares are not means over the same items"

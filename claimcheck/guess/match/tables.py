@@ -67,7 +67,7 @@ class Solution:
             reason = (
                 self._loose(slot, verdict.figure)
                 if from_line >= THRESHOLDS.settled
-                else "too little of its row and column is bound"
+                else "too few numbers in its row and its column were found in the files"
             )
             return Verdict(slot, DOUBTFUL, candidates=(verdict.figure,), reason=reason) if reason else verdict
         return self._by_items(verdict)
@@ -80,11 +80,11 @@ class Solution:
             return "its row and its column suggest different figures"
         others = np.delete(template.support, at)
         if others[others > 0].sum() < THRESHOLDS.line_support:
-            return "too little of its row and column is bound"
+            return "too few numbers in its row and its column were found in the files"
         if len(odds.fitting) and odds.of(odds.fitting[:1])[0] > odds.of(np.array([figure.fact]))[0] - max(
             1.5, np.log(0.1 / odds.luck)
         ):
-            return "another figure that its labels may mean fits"
+            return "its labels may mean another figure, which matches"
         own = self._library.facts.coordinates_of(figure.fact)
         varied = [own[one] for one in template.varied if own[one]]
         said = names.weigh(slot.scope[:2])[0]
@@ -102,7 +102,7 @@ class Solution:
         # Few unrelated numbers come within a fiftieth of the figure that their line expects.
         is_tied = is_tied or (figure.times_apart(slot) < 1.02 and slot.luck < 0.01)
         if not (is_tied or (across and all(is_named[side] for side in across) and (odds.cover[varied] > 0.4).all())):
-            return "nothing else in its row is bound, and its labels do not clearly name a figure"
+            return "nothing else in its row was found in the files, and its labels name no one figure"
         if names.unexplained(slot.labels[2], own.tolist()) - {"n", "sum", "spread", "ci", "low", "high"}:
             return "the words in its cell may make it another figure"
         if figure.times_apart(slot) > 2 and not (all(is_named) and odds.cover[own[-2]] > 0.5):

@@ -30,11 +30,14 @@ def vetoed(library: Library, verdict: Verdict) -> Verdict:
     labels = slot.labels[:2]
     if (fact := figure.fact) is None:
         if figure.facts and all(_clash(library, labels, one) == _OTHER_METRIC for one in figure.facts):
-            return Verdict(slot, DOUBTFUL, candidates=(figure,), reason=f"a figure fits, but {_OTHER_METRIC}")
+            return Verdict(slot, DOUBTFUL, candidates=(figure,), reason=f"a figure matches, but {_OTHER_METRIC}")
         return verdict
     if _is_luck(library, slot, fact):
         return Verdict(
-            slot, DOUBTFUL, candidates=(figure,), reason="a figure fits, as many would, and no label names it"
+            slot,
+            DOUBTFUL,
+            candidates=(figure,),
+            reason="a figure matches, as many would by luck, and no label names it",
         )
     clash = _clash(library, labels, fact)
     named = _named_instead(library, labels, fact, bool(clash))
@@ -45,7 +48,7 @@ def vetoed(library: Library, verdict: Verdict) -> Verdict:
     if named and slot.printed.value and (clash or is_clear):
         return Verdict(slot, FAIL, named[0], rival=figure)
     if named or clash:
-        reason = f"a figure fits, but {clash or 'its words name another'}"
+        reason = f"a figure matches, but {clash or 'its words name another'}"
         return Verdict(slot, DOUBTFUL, candidates=(figure, *named[:1]), reason=reason)
     return verdict
 
@@ -187,7 +190,9 @@ def unheld(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]) -> 
                 if one.status == FAIL and not one.rival and one.figure and (fact := one.figure.fact) is not None:
                     coordinates = library.facts.coordinates_of(fact).tolist()
                     if library.names.unexplained(one.slot.labels[not is_row], coordinates):
-                        reason = "too little of its row or its column fits, and its label may name something else"
+                        reason = (
+                            "most of its row or its column differs from the files, so it may be about something else"
+                        )
                         found[one.slot] = Verdict(one.slot, DOUBTFUL, candidates=(one.figure,), reason=reason)
     return found
 

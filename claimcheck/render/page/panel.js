@@ -22,6 +22,7 @@ function choose(number) {
   const before = scrollY;
   number.scrollIntoView({ block: "start", inline: "nearest" });
   if (top >= 0 && bottom + 30 <= panel.getBoundingClientRect().top) scrollTo(scrollX, before);
+  reveal(number);
 }
 
 function close() {
@@ -35,6 +36,19 @@ function close() {
 function follow() {
   const target = document.querySelector(":target");
   choose(target?.matches(".number") ? target : null);
+  const gone = document.getElementById("gone");
+  gone.hidden = Boolean(target) || ["", "#closed"].includes(location.hash);
+  if (!gone.hidden) scrollTo(0, 0);
+}
+
+// A row's name stays at the left, so a cell must be scrolled clear of it.
+function reveal(number) {
+  const [cell, frame] = [number.closest("td, th"), number.closest(".scroll")];
+  const name = cell?.parentElement.firstElementChild;
+  if (!frame || cell === name) return;
+  const { left, right } = number.getBoundingClientRect();
+  frame.scrollLeft += Math.max(0, right + 8 - frame.getBoundingClientRect().right);
+  if (left < name.getBoundingClientRect().right + 8) frame.scrollLeft += left - name.getBoundingClientRect().right - 8;
 }
 
 addEventListener("click", (event) => {
@@ -50,6 +64,7 @@ addEventListener("click", (event) => {
   }
 });
 addEventListener("keydown", (event) => event.key === "Escape" && chosen && close());
+addEventListener("focusin", ({ target }) => target.matches(".number") && (reveal(target), requestAnimationFrame(() => reveal(target))));
 addEventListener("hashchange", follow);
 addEventListener("load", follow);
 for (const number of all(".number")) number.setAttribute("aria-expanded", "false");
