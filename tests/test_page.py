@@ -437,6 +437,6 @@ def test_each_kind_of_claim_is_shown_as_what_it_is(cli, visit):
     edit("claims.json", '"rank": "1"', '"rank": "2"')
     assert cli("report", "-o", "a.html").code == 1
     assert [one[:22] for one in visit().locator("#wrong li").all_inner_texts()] == [
+        "✕ FAIL The rank of a o",
         "✕ FAIL 2 * x: the post",
-        "✕ FAIL The rank by rec",
     ]
