@@ -119,3 +119,10 @@ def test_the_walk_asks_before_it_writes_a_fail(three):
         "would not pass: the post says 0.59, the runs give 0.57)\r\n  1  mrr of hybrid = 0.57  (does not fit)" in shown
     )
     assert (code, claimcheck.verify().counts.fail) == (1, 1)
+
+
+def test_one_answer_settles_a_section(three):
+    write("post.md", "## Set-up\n\nIt has 12 cores and 3 disks.\n\nIt ran for 9 days.\n\n## Cost\n\nWe paid 400.\n")
+    walk(b"s not a result\n", b"q\n")
+    result = claimcheck.verify()
+    assert (result.counts.not_covered, [one.text for one in result.unlisted]) == (3, ["400"])

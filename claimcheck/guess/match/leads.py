@@ -68,14 +68,17 @@ def _shown(bound: Bound) -> Iterator[_Shown]:
 
 
 def _bold(bound: Bound, board: Board, is_row: bool) -> Iterator[_Shown]:
-    """Each bold cell that is beyond all the plain ones of its line, against the nearest of them."""
+    """Each bold cell against the plain one that beats it most, or else against the nearest of its line."""
     facts = bound.library.facts
     for line in board.lines(is_row).values():
         known = {slot: one for slot in line.values() if (one := bound.verdicts[slot].figure) and one.fact is not None}
         plain = [one for slot, one in known.items() if not slot.number.is_bold]
         for slot, own in known.items():
             rivals = [one for one in plain if are_alike(facts, own, one)] if slot.number.is_bold else []
-            if len({own.value > one.value for one in rivals if own.value != one.value}) == 1:
+            better = facts.better(own.facts[0])
+            if ahead := [one for one in rivals if better * (one.value - own.value) > 0]:
+                yield _at(slot, "bold", max(ahead, key=lambda one: better * one.value), own)
+            elif len({own.value > one.value for one in rivals if own.value != one.value}) == 1:
                 yield _at(slot, "bold", min(rivals, key=lambda one: abs(one.value - own.value)), own)
 
 
