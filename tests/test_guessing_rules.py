@@ -140,3 +140,14 @@ def test_a_new_row_of_means_and_spreads_is_claimed_like_its_neighbours(cli):
     claimcheck.draft(update=True, write=True)
     assert [one["table"]["rows"]["wren"] for one in read_json("claims.json")["claims"]] == [{"run": "d-wren"}] * 2
     assert claimcheck.verify(strict=True).counts.ok == 6
+
+
+def test_a_bound_of_zero_is_a_bound():
+    assert "fail" not in statuses("Owl has an nDCG@10 >0 on each query.", long_table(TWO))
+
+
+def test_a_long_column_of_dates_is_no_metric():
+    rows = "".join(f"q{at},2024-01-{1 + at % 28:02},{at % 2}\n" for at in range(200))
+    files = write("owl.csv", "id,day,solved\n" + rows)
+    assert statuses("The mean of solved is 0.500. The mean day is 2024.5.", files)[0] == "ok"
+    assert "ok" not in statuses("The mean day is 14.10.", files)

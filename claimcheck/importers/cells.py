@@ -135,6 +135,10 @@ class CellReader:
         stray.is_ambiguous = read[keys[at]] == _AMBIGUOUS
         raise stray
 
+    def may_be_score(self, cell: Any) -> bool:
+        """Whether one cell reads as a score with either decimal mark."""
+        return any(self._number(cell, mark) != _NOT_A_NUMBER for mark in ".,")
+
     def _in_one_unit(self, name: str, keys: list[Any], read: dict[Any, tuple[float, str | None]]) -> Scores:
         units = list(dict.fromkeys(unit for value, unit in read.values() if value == value and (value or unit)))
         unit = next(filter(is_physical, units), None)

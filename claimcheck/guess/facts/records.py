@@ -26,6 +26,7 @@ SYSTEM = "system"
 _REPEAT = re.compile(r"(?i)(?<![a-z])(?:seed|run|trial|rep(?:eat)?|fold)[-_=]?\d+")
 _GOLD = re.compile(r"(?i)gold|true|truth|target|expected|reference|actual|label|answer")
 _PREDICTED = re.compile(r"(?i)pred|guess|output|response|generated|model|extract|hyp|parsed")
+_LIKE_A_SCORE = re.compile(r"(?i)\W{0,3}\d|true$|false$")
 _ITEM = re.compile(r"(?i)(?:^|[\W_])(?:q?id|idx|index|question|query|filename|file|prompt|problem|task)$")
 _SYSTEMS = re.compile(r"(?i)system|model|method|arm|approach|agent|config|variant|strategy|run|name|^key ")
 _CORPUS = re.compile(r"(?i)corpus|data_?set|collection|benchmark")
@@ -205,18 +206,15 @@ def _spelled_alike(cells: list[str]) -> list[str]:
 def _numbers(reader: CellReader, table: Table, column: str, choices: Choices) -> Scores | None:
     cells = table.columns[column]
     some = [one for one in cells[:: max(1, len(cells) // 50)] if one is not None and one != ""]
-    is_text = [
-        isinstance(one, str) and (len(one) > 40 or not re.match(r"(?i)\W{0,3}\d|true$|false$", one)) for one in some
-    ]
-    if some and not choices.words and (all(is_text) or any(isinstance(one, list | dict) for one in some)):
+    # A sample spares the reading of every date and id of a long file.
+    is_text = all(isinstance(one, str) and not (_LIKE_A_SCORE.match(one) and reader.may_be_score(one)) for one in some)
+    if some and not choices.words and (is_text or any(isinstance(one, list | dict) for one in some)):
         return None
     try:
         scores = reader.scores(column, required=False)
     except ClaimcheckError:
         # A word such as "skipped" among the numbers is a missing score, and is counted as one.
-        strays: dict[str, Any] = {
-            one: None for one in set(texts(cells)) if not re.match(r"(?i)\W{0,3}\d|true$|false$", one)
-        }
+        strays: dict[str, Any] = {one: None for one in set(texts(cells)) if not _LIKE_A_SCORE.match(one)}
         try:
             scores = CellReader(table, strays | dict(choices.words), choices.decimal).scores(column, required=False)
         except ClaimcheckError:

@@ -116,7 +116,7 @@ def decide(slot: Slot, candidates: Sequence[Candidate], luck: float) -> Verdict:
         against = max(against, sum(one.share for one in missing[:3]))
     if against >= THRESHOLDS.settled and for_it < max(luck, 0.002):
         figure = missing[0].figure
-        if reason := _excuse(slot, figure) or _too_loose(slot):
+        if reason := _excuse(slot, figure) or _too_loose(slot, figure):
             return Verdict(slot, DOUBTFUL, candidates=(figure,), reason=reason)
         return Verdict(slot, FAIL, figure, share=against)
     if for_it >= luck / 2 or sum(one.share for one in ranked) >= THRESHOLDS.doubtful:
@@ -128,10 +128,12 @@ def decide(slot: Slot, candidates: Sequence[Candidate], luck: float) -> Verdict:
     return Verdict(slot, NO_DATA)
 
 
-def _too_loose(slot: Slot) -> str | None:
+def _too_loose(slot: Slot, figure: Figure) -> str | None:
     """Why values alone cannot accuse a number. Its labels still may."""
     if slot.cues & {"ci", "low", "high"}:
         return "it may come from resampling"
+    if figure.operation in ("ratio", "speedup") and figure.value and evolve(figure, value=1 / figure.value).fits(slot):
+        return "it matches as the ratio the other way round"
     return None if slot.is_telling else "it has too few digits to be sure what it is"
 
 

@@ -218,7 +218,15 @@ def _decided(line: Line, ways: Sequence[Way], is_cued: bool) -> dict[Slot, Verdi
             if one.status == OK and one.figure and Candidate(one.figure, 1, True).luck(one.slot) < 0.4
         }
         return {slot: one for slot, one in found.items() if one.status == OK and telling}
+    # "Average" and "rate" are also the names of metrics, so such a line must mostly hold.
+    held = sum(one.status == OK and one.slot.luck < 0.4 for one in found.values())
+    if len(slots) > 1 and held < 2 * statuses[FAIL]:
+        found = {slot: one for slot, one in found.items() if not (one.status == FAIL and _is_pooling(one))}
     return {slot: one for slot, one in found.items() if statuses[OK] or not _is_far(one)}
+
+
+def _is_pooling(verdict: Verdict) -> bool:
+    return bool(verdict.figure and verdict.figure.operation in ("mean", "ratio", "share"))
 
 
 def _is_far(verdict: Verdict) -> bool:

@@ -151,7 +151,7 @@ def _add_slots(sentence: Sentence, numbers: Sequence[Number]) -> None:
         mark = marks_of(sentence.block.text, printed, at)
         clause = f"{text[start : own.start]} {text[own.end : end]}"
         # "Over 200 queries" is across them.
-        is_across = own.bound == ">" and own.is_whole and not own.unit
+        is_across = own.text.lower().startswith("over ") and own.is_whole and not own.unit
         slot = Slot(
             number,
             evolve(own, unit=own.unit or own.implied_unit, bound=None if is_across else own.bound),

@@ -15,7 +15,7 @@ _TURNED = {"diff": "drop", "relative": "relativeDrop", "ratio": "speedup"}
 _OF = re.compile(r"(?i)\s*(?:\w+\s)?(?:/|of|out of)\s*(?:the\s)?")
 # Between a pair of numbers and what is said of them, if nothing else can be meant.
 _TIED = re.compile(r"(?i)\s*(?:[a-z]+\s*)?[(=,:（]\s*(?:an?\s|by\s)?")
-_NEAR = 60
+_NEAR, _FAR = 60, 5
 
 
 def changes(slot: Slot, words: str, in_percent: bool, falls: bool) -> list[str]:
@@ -41,7 +41,8 @@ def summed(slot: Slot, sentence: Sentence, verdicts: Mapping[Slot, Verdict]) -> 
         for candidates, is_pair in (*_share(slot, sentence, pair), *_change(slot, sentence, pair)):
             is_tied = is_pair and is_after and bool(_TIED.fullmatch(gap)) and _ends_its_clause(slot, sentence)
             if candidates and len(gap) < _NEAR and (is_tied or min(one.luck(slot) for one in candidates) < 0.25):
-                found.append(judged(slot, [one.figure for one in candidates], is_tied))
+                is_sure = is_tied and candidates[0].figure.times_apart(slot) < _FAR
+                found.append(judged(slot, [one.figure for one in candidates], is_sure))
     return next((one for status in (OK, FAIL) for one in found if one.status == status), None)
 
 

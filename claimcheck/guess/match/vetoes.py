@@ -232,12 +232,22 @@ def taken(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]) -> d
     }
     uses, found = Counter(one.fact for one in wrong.values()), {}
     printed = {one.figure.fact for one in verdicts.values() if one.status == OK and one.figure} if wrong else set()
+    fine = (one.figure for slot in board.slots.values() if (one := verdicts[slot]).status == OK)
+    # The tables of the files that its other cells are from.
+    sheets = {id(library.facts.sheet(fact).records) for one in fine if one and wrong for fact in one.facts}
     for slot, figure in wrong.items():
         own = library.facts.coordinates_of(figure.facts[0]).tolist()
         is_printed = figure.fact in printed and library.names.unexplained(" ".join(slot.labels), own)
         beside = (one for one in board.slots.values() if one.labels[1] == slot.labels[1] and one.is_telling)
         is_beside = any(verdicts[one].status not in (OK, FAIL) and figure.fits(one) for one in beside)
-        if uses[figure.fact] > 1 or is_printed or is_beside or _is_picked_by_scores(library, figure.facts[0]):
+        is_stray = sheets and id(library.facts.sheet(figure.facts[0]).records) not in sheets
+        if (
+            uses[figure.fact] > 1
+            or is_printed
+            or is_beside
+            or is_stray
+            or _is_picked_by_scores(library, figure.facts[0])
+        ):
             found[slot] = Verdict(slot, DOUBTFUL, candidates=(figure,), reason="its figure may be another number's")
     return found
 
