@@ -151,3 +151,10 @@ def test_a_long_column_of_dates_is_no_metric():
     files = write("owl.csv", "id,day,solved\n" + rows)
     assert statuses("The mean of solved is 0.500. The mean day is 2024.5.", files)[0] == "ok"
     assert "ok" not in statuses("The mean day is 14.10.", files)
+
+
+def test_a_stale_row_fails_where_each_system_has_its_own_file():
+    scores = {"owl": (0.412, 0.437), "lark": (0.523, 0.568), "wren": (0.671, 0.694)}
+    files = [write(f"{name}.json", json.dumps({"accuracy": own[0], "f1": own[1]})) for name, own in scores.items()]
+    table = "| | Accuracy | F1 |\n|-|-|-|\n| owl | 0.412 | 0.437 |\n| lark | 0.523 | 0.568 |\n| wren | 0.638 | 0.640 |"
+    assert statuses(table, *files) == ["ok"] * 4 + ["fail"] * 2

@@ -230,24 +230,22 @@ def taken(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]) -> d
         for slot in board.slots.values()
         if (one := verdicts[slot]).status == FAIL and one.figure and one.figure.fact is not None and not one.rival
     }
-    uses, found = Counter(one.fact for one in wrong.values()), {}
-    printed = {one.figure.fact for one in verdicts.values() if one.status == OK and one.figure} if wrong else set()
-    fine = (one.figure for slot in board.slots.values() if (one := verdicts[slot]).status == OK)
-    # The tables of the files that its other cells are from.
-    sheets = {id(library.facts.sheet(fact).records) for one in fine if one and wrong for fact in one.facts}
+    if not wrong:
+        return {}
+    facts, found = library.facts, {}
+    values = Counter(fact for fact, _ in {(one.fact, slot.printed.value) for slot, one in wrong.items()})
+    printed = {one.figure.fact for one in verdicts.values() if one.status == OK and one.figure}
+    figures = (one.figure for slot in board.slots.values() if (one := verdicts[slot]).status in (OK, FAIL))
+    # How many of its cells each table of the files accounts for.
+    cells = Counter(own for one in figures if one for own in {id(facts.sheet(fact).records) for fact in one.facts})
     for slot, figure in wrong.items():
-        own = library.facts.coordinates_of(figure.facts[0]).tolist()
-        is_printed = figure.fact in printed and library.names.unexplained(" ".join(slot.labels), own)
+        fact = figure.facts[0]
+        own = facts.coordinates_of(fact).tolist()
+        is_printed = fact in printed and library.names.unexplained(" ".join(slot.labels), own)
         beside = (one for one in board.slots.values() if one.labels[1] == slot.labels[1] and one.is_telling)
         is_beside = any(verdicts[one].status not in (OK, FAIL) and figure.fits(one) for one in beside)
-        is_stray = sheets and id(library.facts.sheet(figure.facts[0]).records) not in sheets
-        if (
-            uses[figure.fact] > 1
-            or is_printed
-            or is_beside
-            or is_stray
-            or _is_picked_by_scores(library, figure.facts[0])
-        ):
+        is_stray = cells[id(facts.sheet(fact).records)] == 1 < max(cells.values())
+        if values[fact] > 1 or is_printed or is_beside or is_stray or _is_picked_by_scores(library, fact):
             found[slot] = Verdict(slot, DOUBTFUL, candidates=(figure,), reason="its figure may be another number's")
     return found
 
