@@ -338,6 +338,12 @@ COMMANDS = {
     "power": Command("say how many queries a question needs", "power bm25 hybrid --metric mrr --detect 0.02", _power),
     "report": Command("write the audit as one HTML page, as Markdown or as a plot", "report -o audit.html", _report),
 }
+_GROUPS = {
+    "everyday commands": ("verify", "diff", "import", "fix", "report"),
+    "to write claims": ("query", "draft", "skill", "table", "pin"),
+    "to look closer": ("audit", "show", "doctor", "power"),
+    "to make runs of a search system": ("score", "bench", "fixture synth", "fixture sample"),
+}
 _EXIT_CODES = """exit codes:
   0  all that was asked holds
   1  something is shown to be wrong
@@ -345,20 +351,19 @@ _EXIT_CODES = """exit codes:
 
 
 def overview(prefix: str = "") -> str:
-    commands = (
-        f"  {name:<15} {one.job}\n{'':<18}  claimcheck {one.example}"
-        for name, one in COMMANDS.items()
-        if name.startswith(prefix)
-    )
-    about = "Recompute a post's benchmark numbers from saved per-query scores. With no command, verify."
-    return "\n\n".join(
-        [
-            "usage: claimcheck [COMMAND] [--help] [--json] ...\n       claimcheck --version",
-            about,
-            "commands:\n" + "\n".join(commands),
-            _EXIT_CODES,
+    parts = [
+        "usage: claimcheck [COMMAND] [--help] [--json] ...\n       claimcheck --version",
+        "Recompute a post's benchmark numbers from its scores. With no command, verify.",
+    ]
+    for title, names in _GROUPS.items():
+        commands = [
+            f"  {name:<15} {COMMANDS[name].job}\n{'':<18}  claimcheck {COMMANDS[name].example}"
+            for name in names
+            if name.startswith(prefix)
         ]
-    )
+        if commands:
+            parts.append("\n".join([f"{title}:", *commands]))
+    return "\n\n".join([*parts, _EXIT_CODES])
 
 
 def parse(words: Sequence[str]) -> tuple[str, dict[str, Any]] | str:
