@@ -34,7 +34,8 @@ def blocks(page, language):
 def follow(cli, page, replacements=()):
     """Run a page's console blocks, holding any output that it shows against the real one. Gives the exit codes."""
     codes = []
-    for step in re.split(r"(?m)^\$ claimcheck ", "".join(blocks(page, "console")).replace("\\\n", ""))[1:]:
+    steps = "".join(blocks(page, "console")).replace("\\\n", "")
+    for step in re.split(r"(?m)^\$ (?:python -m )?claimcheck ?", steps)[1:]:
         command, _, shown = step.partition("\n")
         for old, new in replacements:
             command = command.replace(old, new)
@@ -54,11 +55,12 @@ def test_the_readme(cli, quickstart):
         def log_message(self, *_):
             pass
 
+    write("claims.json", blocks("README.md", "json")[0])
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=ROOT)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         codes = follow(cli, "README.md", [("https://github.com/OWNER/REPO", f"http://127.0.0.1:{server.server_port}")])
         server.shutdown()
-    assert codes == [1, 0, 1, 0, 0, 0]
+    assert codes == [0, 1, 0, 1, 0, 0, 0]
 
 
 def test_the_authors_guide(cli, quickstart):
