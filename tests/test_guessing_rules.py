@@ -158,3 +158,9 @@ def test_a_stale_row_fails_where_each_system_has_its_own_file():
     files = [write(f"{name}.json", json.dumps({"accuracy": own[0], "f1": own[1]})) for name, own in scores.items()]
     table = "| | Accuracy | F1 |\n|-|-|-|\n| owl | 0.412 | 0.437 |\n| lark | 0.523 | 0.568 |\n| wren | 0.638 | 0.640 |"
     assert statuses(table, *files) == ["ok"] * 4 + ["fail"] * 2
+
+
+@pytest.mark.parametrize("beside", ["(30%)", "(52%)", "(+30%)", "(30% relative)", "(1.3x)", "(0.52 vs 0.40)"])
+def test_a_number_in_brackets_after_a_change_is_not_taken_for_a_score(beside):
+    found = statuses(f"Lark improves nDCG@10 over owl by 12 points {beside}.", long_table(TWO))
+    assert found[0] == "ok" and "fail" not in found
