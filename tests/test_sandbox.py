@@ -176,11 +176,13 @@ def test_no_module_of_the_project_is_imported(monkeypatch):
 
 
 def test_no_process_outlasts_a_verification():
-    outcomes(COUNT)
     children = Path(f"/proc/{os.getpid()}/task/{os.getpid()}/children")
     if not children.exists():
         pytest.skip("this system does not list a process's children")
-    assert not any(b"sandbox" in Path(f"/proc/{one}/cmdline").read_bytes() for one in children.read_text().split())
+    # Another test's process may still be waiting for the garbage collector.
+    earlier = set(children.read_text().split())
+    assert outcomes(COUNT) == ["ok"]
+    assert set(children.read_text().split()) <= earlier
 
 
 def test_a_project_with_no_data_loads_none_of_this():
