@@ -164,3 +164,9 @@ def test_a_stale_row_fails_where_each_system_has_its_own_file():
 def test_a_number_in_brackets_after_a_change_is_not_taken_for_a_score(beside):
     found = statuses(f"Lark improves nDCG@10 over owl by 12 points {beside}.", long_table(TWO))
     assert found[0] == "ok" and "fail" not in found
+
+
+@pytest.mark.parametrize("beside", [", 30%", ": 30%", " (30%, p < 0.001)"])
+def test_nor_is_one_after_a_comma_or_before_a_p_value(beside):
+    found = statuses(f"Lark improves nDCG@10 over owl by 12 points{beside}.", long_table(TWO))
+    assert found[0] == "ok" and "fail" not in found

@@ -59,11 +59,12 @@ class Reading:
             self._own[slot] = max(start, end), (end := trailing.end() if trailing and 0 <= following < stop else stop)
         self.baseline = self.parse.names(0, sentence.end, baseline=True) or self.baseline
         kinds = {slot: self._kind(slot) for slot in slots}
-        for last, slot in pairwise(slots):
-            # After a change, a number alone in brackets is the score reached, or the change in another unit.
-            is_beside = masked[last.printed.end : slot.printed.start].strip() in ("(", "[")
-            if (kinds[last], kinds[slot]) == ("change", "score") and is_beside:
-                kinds[slot] = "score" if _JOINS.match(masked, slot.printed.end) else ""
+        for last, slot, after in zip(slots, slots[1:], [*slots[2:], None], strict=False):
+            # A lone number right after a change is the score reached, or the change in another unit.
+            is_beside = not masked[last.printed.end : slot.printed.start].strip(" ([,:=")
+            is_paired = after and kinds[after] == "score" and _JOINS.match(masked, slot.printed.end)
+            if (kinds[last], kinds[slot]) == ("change", "score") and is_beside and not is_paired:
+                kinds[slot] = ""
         self._read_scores([slot for slot in slots if kinds[slot] == "score"])
         anchor = None
         for slot, kind in kinds.items():
