@@ -198,11 +198,12 @@ def _draft(text: Text, options: Options) -> Outcome:
 
 def _audit(text: Text, options: Options) -> Outcome:
     from claimcheck.commands.audit import audit_with_posts
-    from claimcheck.render.audited import check_output, write_page
     from claimcheck.render.audits import audit_text
 
     verbose, output = options.pop("verbose", False), options.pop("output", None)
     if output is not None:
+        from claimcheck.render.audited import check_output, write_page
+
         check_output(output)
     options["data"] = options.get("data") or None
     with _progress("auditing") as progress:

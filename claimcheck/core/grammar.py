@@ -57,6 +57,7 @@ class Printed:
 ARROWS = {"↑": "↓", "▲": "▼", "↓": "↑", "▼": "▲"}
 _UP, _DOWN = "↑▲⬆⇑⇧↗△▴🔺🔼📈⭡", "↓▼⬇⇓⇩↘▽▾🔻🔽📉⭣"
 _ARROW = f"[{_UP}{_DOWN}]\ufe0f?"
+_USUAL_ARROWS = str.maketrans(dict.fromkeys(_UP[2:], "↑") | dict.fromkeys(_DOWN[2:], "↓") | {"\ufe0f": ""})
 _BOUNDS = {
     ">=": "at least|no less than|no fewer than|not less than|≥|⩾|≧|>=|mindestens",
     "<=": "at most|no more than|not more than|≤|⩽|≦|<=|höchstens",
@@ -112,6 +113,7 @@ _PREFIX = re.compile(rf"(?i)(?:(?<![a-z])(?=[a-z])|(?<![-=<>])(?![a-z]))({_eithe
 _TAG = re.compile(r"</?[a-z]+\s?/?>\Z")
 # Two whole numbers in square brackets are an interval, with or without a space: [21,41]. [1,982] is one number.
 _PAIR = re.compile(r"\[[0-9]+,(?![0-9]{3}\])[0-9]+\]|\[[0-9]{1,2},100\]")
+_NOT_POWER = re.compile(r"^\W*x?\s?10|[eE^*{}()]")
 _RANGE = re.compile(r"[-–]")
 _LIST = re.compile(r"\s?(?:to|and|vs\.?|versus|→|->|±|\+/-|[-–—,;/]|bis|auf|à|a)\s?")
 
@@ -139,7 +141,7 @@ def _word_value(word: str) -> int:
 def _amount(core: re.Match[str], magnitude: int, decimal: str, has_unit: bool) -> tuple[Decimal, str, str | None]:
     """The size of the number, the decimal mark in use, and any doubt about it."""
     exponent = core["exponent"] or core["power"] or ""
-    power = re.sub(r"^\W*x?\s?10|[eE^*{}()]", "", exponent).translate(LEVELLED).replace("−", "-").replace("–", "-")
+    power = _NOT_POWER.sub("", exponent).translate(LEVELLED).replace("−", "-").replace("–", "-")
     if len(core["digits"] or "") > limits.DIGITS or len(power) > 5 or abs(int(power or 0)) > limits.EXPONENT:
         problem = f"a number may have {limits.DIGITS} digits and an exponent up to {limits.EXPONENT}; shorten it"
         return Decimal(0), decimal, f"'{shorten(core[0], 20)}': {problem}"
@@ -155,10 +157,7 @@ def _amount(core: re.Match[str], magnitude: int, decimal: str, has_unit: bool) -
 
 def _sign(signed: re.Match[str], suffix: re.Match[str]) -> tuple[str, int, bool]:
     """The sign, where it stands, and whether an arrow after the number says the opposite."""
-    before, after = (
-        re.sub(f"[{_DOWN[2:]}]\ufe0f?", "↓", re.sub(f"[{_UP[2:]}]\ufe0f?", "↑", one or "")).replace("\ufe0f", "")
-        for one in (signed["sign"], suffix["arrow"])
-    )
+    before, after = ((one or "").translate(_USUAL_ARROWS) for one in (signed["sign"], suffix["arrow"]))
     if after and not before:
         return after, suffix.start("arrow"), False
     return before, signed.start(), bool(after) and _is_negative(before) != _is_negative(after)

@@ -205,7 +205,7 @@ def _spelled_alike(cells: list[str]) -> list[str]:
 
 def _numbers(reader: CellReader, table: Table, column: str, choices: Choices) -> Scores | None:
     cells = table.columns[column]
-    some = [one for one in cells[:: max(1, len(cells) // 50)] if one is not None and one != ""]
+    some = [one for one in cells[:: max(1, len(cells) // 12)] if one is not None and one != ""]
     # A sample spares the reading of every date and id of a long file.
     is_text = all(isinstance(one, str) and not (_LIKE_A_SCORE.match(one) and reader.may_be_score(one)) for one in some)
     if some and not choices.words and (is_text or any(isinstance(one, list | dict) for one in some)):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 # Each cue, with the other words that stand for it. A text's words are reduced to these before they are compared.
 CUES = {
@@ -63,11 +64,30 @@ _METRICS = (
 )
 KNOWN_METRICS = {word: kin for kin, words in enumerate(_METRICS.split(",")) for word in words.split()}
 
+_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
+# Phrases that stand for one word. Chinese and Japanese have no spaces, so each two characters are a word.
+_PHRASE = re.compile(
+    r"\b(?:(?P<letter>[rphs]) ?(?:@|at (?=\d))|(?P<pvalue>p[- ]val(?:ue)?s?\b)|(?P<percentile>\d\d)th percentile"
+    r"|(?P<se>(?:standard|std\.?) err(?:or)?s?\b)|w/o\b)"
+    r"|(?:^|\s)[−–-]\s(?=[a-z]{3})(?<!\w\s[–-]\s)|(?P<unspaced>[\u3040-\u9fff]{3,})"
+)
 _WORD = re.compile(
     r"\b(?:f1|p(?:25|50|75|90|95|99(?:\.9+)?)|1k)(?![0-9a-z])|[0-9]+(?:\.[0-9]+)?|[\u3040-\u9fff]+|[^\W\d_\u3040-\u9fff]+|[%$#±]"
 )
 
 
+def _as_word(phrase: re.Match[str]) -> str:
+    match phrase.lastgroup:
+        case "letter":
+            return f"{_METRIC_LETTERS[phrase['letter']]} "
+        case "percentile":
+            return f"p{phrase['percentile']}"
+        case "unspaced":
+            return " ".join(map("".join, pairwise(phrase[0])))
+    return phrase.lastgroup or " no "
+
+
+@lru_cache(maxsize=1 << 16)
 def _standard(word: str) -> str:
     if word[0].isdigit():
         return _CUE_OF.get(word) or (word.rstrip("0").rstrip(".") if "." in word else word.lstrip("0") or "0")
@@ -78,19 +98,10 @@ def _standard(word: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def words_of(text: str) -> tuple[str, ...]:
     """`AvgLatencyMs`, `avg_latency_ms` and "Average latency (ms)" give the same words."""
-    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text).replace("_", " ")
+    text = _HUMP.sub(" ", text).replace("_", " ")
     if not text.isascii():
         text = "".join(one for one in unicodedata.normalize("NFKD", text) if not unicodedata.combining(one))
-    text = re.sub(r"\b([rphs]) ?(?:@|at (?=\d))", lambda letter: _METRIC_LETTERS[letter[1]] + " ", text.casefold())
-    text = re.sub(r"\bp[- ]val(?:ue)?s?\b|\b(\d\d)th percentile", lambda one: f"p{one[1] or 'value'}", text)
-    text = re.sub(r"\b(?:standard|std\.?) err(?:or)?s?\b", "se", text)
-    text = re.sub(r"\bw/o\b|(?:^|\s)[−–-]\s(?=[a-z]{3})(?<!\w\s[–-]\s)", " no ", text)
-    found: list[str] = []
-    for word in _WORD.findall(text):
-        # Chinese and Japanese have no spaces, so each two characters are a word.
-        is_unspaced = "\u3040" <= word[0] <= "\u9fff" and len(word) > 2
-        found += [word[at : at + 2] for at in range(len(word) - 1)] if is_unspaced else [word]
-    return tuple(map(_standard, found))
+    return tuple(map(_standard, _WORD.findall(_PHRASE.sub(_as_word, text.casefold()))))
 
 
 @lru_cache(maxsize=1 << 14)

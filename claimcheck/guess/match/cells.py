@@ -99,14 +99,12 @@ class Cells:
         alike = (np.abs(apart - apart.round()) <= 0.012 + slot.reach / (abs(slot.printed.value) or 1)) & is_earlier
         # The fewer its digits, the more of the cell's labels must stand near it.
         least = 2 if slot.luck >= 0.5 or slot.in_table else 0 if slot.is_telling else 1
-        if not alike.any():
+        fitting = [at for at in np.flatnonzero(alike).tolist() if self._is_printed_by(slot, at)]
+        if not (fitting := [at for at in fitting if not self._is_of_another(slot, at)]):
             return None
         gain, cover = self.names.weigh(slot.scope)
         labelled = (cover[self._places[:, :2]] > THRESHOLDS.doubtful).sum(axis=1)
         if labelled[alike].max() < least:
-            return None
-        fitting = [at for at in np.flatnonzero(alike).tolist() if self._is_printed_by(slot, at)]
-        if not (fitting := [at for at in fitting if not self._is_of_another(slot, at)]):
             return None
         logits = WEIGHTS.in_prose * gain[self._places].sum(axis=1)
         for one in beside:

@@ -1,8 +1,7 @@
 """The arithmetic by which one line of a table may follow from others."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import combinations, permutations
+from itertools import combinations, islice, permutations
 from typing import NamedTuple
 
 from claimcheck.core.metrics import usual_direction
@@ -144,11 +143,18 @@ def comparisons(line: Line, scores: Sequence[Line]) -> list[Operands]:
 
 def may_hold(formula: Formula) -> bool:
     """A quick look at the printed numbers, since most formulas are far off."""
-    near, tried = 0, list(formula.operands.items())[:_SCREENED]
-    for slot, operands in tried:
-        with suppress(ZeroDivisionError):
-            value = OPERATIONS[formula.operation].compute(*(one.printed.value for one in operands))
-            reach = slot.reach + 0.1 * abs(slot.printed.value) + 2 * operands[0].reach * (formula.operation == "diff")
-            is_mixed = len({one.printed.unit for one in operands} - {None, PERCENT}) > 1
-            near += is_mixed or any(abs(value * scale - slot.printed.value) <= reach for scale in (1, 100, 0.01))
-    return 2 * near >= len(tried)
+    tried = list(islice(formula.operands.items(), _SCREENED))
+    misses = (slot for slot, operands in tried if not _is_near(slot, formula.operation, operands))
+    return next(islice(misses, len(tried) // 2, None), None) is None
+
+
+def _is_near(slot: Slot, operation: str, operands: Sequence[Slot]) -> bool:
+    try:
+        value = OPERATIONS[operation].compute(*[one.printed.value for one in operands])
+    except ZeroDivisionError:
+        return False
+    printed = slot.printed.value
+    reach = slot.reach + 0.05 * abs(printed) + 2 * operands[0].reach * (operation == "diff")
+    if min(abs(value - printed), abs(value * 100 - printed), abs(value / 100 - printed)) <= reach:
+        return True
+    return len({one.printed.unit for one in operands} - {None, PERCENT}) > 1

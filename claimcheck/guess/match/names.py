@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class Names:
         self._longer = _longer_names(spelled, self._dimensions.tolist(), owners)
         self.weigh = lru_cache(maxsize=256)(self._weigh)
         self.named = lru_cache(maxsize=None)(self._named)
-        self._abbreviations = lru_cache(maxsize=None)(self._cut_short)
+        self._loosely = lru_cache(maxsize=None)(self._kin_or_cut_short)
         self.matched = lru_cache(maxsize=None)(self._matched)
 
     @staticmethod
@@ -75,9 +76,7 @@ class Names:
         words, found = words_of(text), dict[str, float]()
         for name, meaning in self._aliases.items():
             found |= {word: 1.0 for word in meaning if word in self._entries} if name in f" {' '.join(words)} " else {}
-        for word in words:
-            kin = [one for one in KIN.get(word, ()) if one in self._entries]
-            found = dict.fromkeys(self._abbreviations(word) + kin, _ABBREVIATED) | found
+        found = {one: _ABBREVIATED for word in words for one in self._loosely(word)} | found
         for word in _alone_and_joined(words):
             if word in self._joined:
                 found |= dict.fromkeys(self._joined[word], 1.0)
@@ -85,13 +84,14 @@ class Names:
                 found[word] = 1.0
         return found
 
-    def _cut_short(self, word: str) -> list[str]:
+    def _kin_or_cut_short(self, word: str) -> list[str]:
+        kin = [one for one in KIN.get(word, ()) if one in self._entries]
         if len(word) < 4 or not word.isalpha() or word in FILLER:
-            return []
+            return kin
         stem = re.sub(r"(?<=\w{5})(?:ing|e[dr]|ion)$", "", word)
         at = bisect_left(self._vocabulary, stem)
         longer = [one for one in self._vocabulary[at : at + 5] if one.startswith(stem)]
-        return longer + [word[:size] for size in range(4, len(word)) if word[:size] in self._entries]
+        return kin + longer + [word[:size] for size in range(4, len(word)) if word[:size] in self._entries]
 
     def known(self, text: str) -> set[str]:
         """The words of a text that some coordinate has, or that are the author's own name for one."""
@@ -203,8 +203,9 @@ def _least_said(coordinate: Coordinate) -> float:
 
 
 def _runs(words: Sequence[str]) -> list[Sequence[str]]:
-    runs = (words[at : at + size] for size in (2, 3) for at in range(len(words) - size + 1))
-    return [run for run in runs if not any(word[0].isdigit() for word in run)]
+    """Each two or three words in a row, which a name may have run together."""
+    stretches = [tuple(own) for is_word, own in groupby(words, lambda word: not word[0].isdigit()) if is_word]
+    return [own[at : at + size] for size in (2, 3) for own in stretches for at in range(len(own) - size + 1)]
 
 
 @lru_cache(maxsize=1 << 12)

@@ -148,7 +148,9 @@ class Prose:
     def _bind_the_rest(self, sentence: Sentence) -> None:
         """Twice, since a number that repeats a cell vouches for one that repeats the cell beside it."""
         verdicts = self._verdicts
-        for step in (*[self._repeat] * min(2, len(sentence.slots)), self._sum):
+        for turn, step in enumerate((self._repeat, self._repeat, self._sum)):
+            if turn == 1 and all(verdicts[slot].status not in (OK, FAIL) for slot in sentence.slots):
+                continue
             for slot in sentence.slots:
                 if verdicts[slot].status not in (OK, FAIL) and not slot.printed.problem and not sentence.denies(slot):
                     found = step(slot, sentence)
