@@ -170,3 +170,49 @@ def test_a_number_in_brackets_after_a_change_is_not_taken_for_a_score(beside):
 def test_nor_is_one_after_a_comma_or_before_a_p_value(beside):
     found = statuses(f"Lark improves nDCG@10 over owl by 12 points{beside}.", long_table(TWO))
     assert found[0] == "ok" and "fail" not in found
+
+
+F1S = {"owl": 0.4127, "lark": 0.5238, "wren": 0.6719, "tern": 0.7342}
+
+
+def f1_table(shown):
+    return "| | F1 |\n|-|-|\n" + "".join(f"| {name} | {value} |\n" for name, value in (F1S | shown).items())
+
+
+def f1_file(name="now.csv", scores=F1S):
+    return write(name, "model,f1\n" + "".join(f"{name},{value}\n" for name, value in scores.items()))
+
+
+def test_a_number_that_another_file_gives_is_not_accused():
+    other = write("other.json", json.dumps({"best": {"f1": 0.7519, "epochs": 12}}))
+    assert statuses(f1_table({"tern": 0.7519}), f1_file()) == ["ok", "ok", "ok", "fail"]
+    assert "fail" not in statuses(f1_table({"tern": 0.7519}), f1_file(), other)
+    assert statuses(f1_table({"tern": 0.7523}), f1_file(), other) == ["ok", "ok", "ok", "fail"]
+
+
+def test_a_far_number_is_accused_only_where_the_files_hold_one_experiment():
+    other = write("other.json", json.dumps({"epochs": 12, "loss": 0.05}))
+    assert statuses("Tern has an F1 of 0.2113.", f1_file()) == ["fail"]
+    assert statuses("Tern has an F1 of 0.2113.", f1_file(), other) == []
+
+
+def test_one_seed_accuses_nothing_unless_it_is_named():
+    files = [f1_file("f1_seed1.csv"), f1_file("f1_seed2.csv", {name: one / 2 for name, one in F1S.items()})]
+    assert "fail" not in statuses(f1_table({"tern": 0.7523}), *files)
+
+
+def test_a_rate_may_be_the_ratio_of_totals():
+    # 10 errors in 110 words are 0.091, and the mean of the two rates is 0.275.
+    scores = TWO | {"owl": [0.5, 0.05] * 20}
+    assert statuses("Owl has a WER of 0.091.", long_table(scores, "wer")) == []
+    assert statuses("Owl has an MRR of 0.091.", long_table(scores, "mrr")) == ["fail"]
+
+
+def test_a_ratio_may_be_either_way_round():
+    rows = [(1.22, 0.18, "6.78x"), (20.74, 8.34, "2.49x"), (17.81, 11.98, "1.49x"), (0.3, 2.08, "6.91x")]
+    table = "| Query | Owl | Lark | Ratio |\n|-|-|-|-|\n"
+    assert statuses(table + "".join(f"| q | {a} | {b} | {ratio} |\n" for a, b, ratio in rows)) == ["ok"] * 3
+
+
+def test_a_bound_in_a_sentence_is_not_accused():
+    assert statuses("Owl has an nDCG@10 of 0.5 or more.", long_table(TWO)) == []

@@ -194,7 +194,8 @@ def _audit_of(posts: Sequence[_Audited], shelf: Shelf, has_files: bool) -> Audit
         unlisted=unlisted,
         notes=tuple(dict.fromkeys(notes)),
         posts=tuple(one.bound.post.name for one in posts),
-        findings=tuple(finding for one in posts for finding in one.report.findings()),
+        # Two papers may include one table.
+        findings=tuple(dict.fromkeys(finding for one in posts for finding in one.report.findings())),
         doubts=tuple(doubt for one in posts for doubt in one.report.doubts()),
         tables=tuple(table for one in posts for table in one.report.tables()),
         bases=Bases(bases[RECOMPUTED], bases[RECORDED], bases[CONSISTENT]),

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from itertools import accumulate
 from pathlib import Path
 
 from claimcheck.errors import ClaimcheckError, count, listing
@@ -10,7 +11,7 @@ from claimcheck.guess.facts.files import Found, Shelf, walk
 from claimcheck.io.folders import is_audit_page
 from claimcheck.posts.opened import OpenPost
 
-MOST_POSTS, _MOST_OPENED = 20, 200
+MOST_POSTS, _MOST_OPENED, _OPENED_BYTES = 20, 200, 2_000_000
 _POSTS = re.compile(r"(?i)\.(?:md|markdown|mdx|qmd|rmd|rst|tex|html?)$|^readme(?:\.txt)?$")
 # These speak of earlier versions, of what is yet to be done, or of other people's work.
 _NOT_RESULTS = re.compile(
@@ -54,7 +55,9 @@ def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], shelf: Shelf
     sources = {path.with_suffix("") for path in paths if not _is_page(path)}
     paths = sorted((path for path in paths if not (_is_page(path) and path.with_suffix("") in sources)), key=rank)
     posts: dict[Path, OpenPost] = {}
-    for path in paths[:_MOST_OPENED]:
+    before = accumulate((path.stat().st_size for path in paths[: _MOST_OPENED - 1]), initial=0)
+    opened = sum(size <= _OPENED_BYTES for size in before)
+    for path in paths[:opened]:
         try:
             posts[path] = open_post(path)
         except ClaimcheckError as error:
@@ -66,7 +69,7 @@ def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], shelf: Shelf
         if one.post.name not in included and not (_is_page(path) and is_audit_page(one.post.source))
     }
     found = sorted((path for path in sizes if sizes[path]), key=lambda path: (rank(path), -sizes[path]))
-    if left := [path.relative_to(folder).as_posix() for path in (*found[MOST_POSTS:], *paths[_MOST_OPENED:])]:
+    if left := [path.relative_to(folder).as_posix() for path in (*found[MOST_POSTS:], *paths[opened:])]:
         shelf.notes.append(
             f"{count(len(left), 'post')} past the limit on a folder, and not audited: "
             f"{listing(left, 5)}; name a post to have it audited"

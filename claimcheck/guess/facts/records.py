@@ -307,11 +307,13 @@ def _predictions(words: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
     golds = [name for name in words if _GOLD.search(name) and not _PREDICTED.search(name)]
     golds.sort(key=lambda name: plain_name(name) in ("label", "answer"))
     step = max(1, len(next(iter(words.values()), ())) // 200)
-    for name, cells in words.items():
+    answers = {
+        name: np.array([as_answer(one) for one in cells[::step]], object) for name, cells in words.items() if golds
+    }
+    for name, own in answers.items():
         for gold in golds[: min(3, golds.index(name)) if name in golds else 3]:
-            same = agreement(cells[::step], words[gold][::step])
-            is_close = np.nansum(same) >= (0.02 if _PREDICTED.search(name) else 0.5) * len(same)
-            if is_close and len(set(words[gold][::step])) > 1:
+            same = ((own == answers[gold]) & (own != "")).mean()
+            if same >= (0.02 if _PREDICTED.search(name) else 0.5) and len(set(words[gold][::step])) > 1:
                 yield gold, name
                 break
 

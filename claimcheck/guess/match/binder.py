@@ -20,6 +20,7 @@ from claimcheck.guess.facts.words import words_of
 from claimcheck.guess.match.cells import Cells
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict
 from claimcheck.guess.match.derived import derive
+from claimcheck.guess.match.doubts import doubted
 from claimcheck.guess.match.grids import Board, boards_of
 from claimcheck.guess.match.labels import labelled_cells
 from claimcheck.guess.match.odds import Library
@@ -28,7 +29,6 @@ from claimcheck.guess.match.sentences import Sentence, sentences_of
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.statements import Statement, bold_cells, statements_of
 from claimcheck.guess.match.tables import solve
-from claimcheck.guess.match.vetoes import taken
 from claimcheck.guess.match.vocabulary import Vocabulary
 from claimcheck.importers.implied import CUTS
 from claimcheck.posts.model import Number, Post
@@ -102,14 +102,14 @@ def bind(
         derive(library, board, verdicts)
     for board in heads:
         verdicts |= labelled_cells(vocabulary, board, verdicts)
-    for board in heads:
-        verdicts |= taken(library, board, verdicts)
+    verdicts |= doubted(library, heads, verdicts)
     vocabulary.learn(label for slot in verdicts for label in slot.labels[:2])
     sentences = list(sentences_of(opened.post, {slot.number for slot in verdicts}))
     cells = Cells(boards, verdicts)
     for board in heads[1:]:
         verdicts |= _repeats(board, cells, verdicts)
     readings = Prose(vocabulary, cells, verdicts).bind(sentences)
+    verdicts |= doubted(library, (), {slot: one for slot, one in verdicts.items() if not slot.in_table})
     statements = [one for reading in readings for one in statements_of(reading, cells)]
     statements += bold_cells(library.facts, opened.post, boards, verdicts)
     return Bound(opened.post, library, boards, sentences, verdicts, statements)

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from claimcheck.core.check import FAIL, OK
+from claimcheck.core.units import POINTS
 from claimcheck.guess.facts.facts import LABEL, ORIGIN, Coordinate
 from claimcheck.guess.facts.words import KNOWN_METRICS, SUMMARY_CUES, telling_words
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict, as_operand
@@ -81,7 +82,8 @@ class Cells:
         if not found or not all(self.figure(found[0]).agrees_with(self.figure(at)) for at in found):
             return None
         said = self.names.weigh(((question.said, 1.0),))[1]
-        return Named([self.figure(found[0])], bool(said[self._places[found[0], :2]].all()))
+        is_change = self.slots[found[0]].printed.sign == "+" or self.slots[found[0]].printed.unit == POINTS
+        return Named([self.figure(found[0])], bool(said[self._places[found[0], :2]].all()) and not is_change)
 
     def column_of(self, figure: Figure) -> list[Figure]:
         """The other cells of the column in which a table prints a figure."""

@@ -132,8 +132,9 @@ def _too_loose(slot: Slot, figure: Figure) -> str | None:
     """Why values alone cannot accuse a number. Its labels still may."""
     if slot.cues & {"ci", "low", "high"}:
         return "it may come from resampling"
-    if figure.operation in ("ratio", "speedup") and figure.value and evolve(figure, value=1 / figure.value).fits(slot):
-        return "it matches as the ratio the other way round"
+    is_ratio = figure.operation in ("ratio", "speedup") and figure.value
+    if is_ratio and evolve(figure, value=1 / figure.value).times_apart(slot) < figure.times_apart(slot):
+        return "it may be the ratio the other way round"
     return None if slot.is_telling else "it has too few digits to be sure what it is"
 
 
@@ -149,7 +150,9 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
     if (factor := figure.factor_for(slot)) is None:
         return "its unit is not that of the figure that it seems to be about"
     gap = abs(figure.value * factor - slot.printed.value)
-    if gap <= slot.reach + figure.slack * factor * 0.99 and not slot.printed.bound:
+    if slot.printed.bound:
+        return "a bound may be a setting, as in 'at 50% or more'"
+    if gap <= slot.reach + figure.slack * factor * 0.99:
         return "it has more digits than the file that would confirm it"
     if gap <= slot.reach + figure.leeway * factor:
         return "it is near, and may come from another method or from resampling"

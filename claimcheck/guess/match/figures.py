@@ -83,7 +83,7 @@ class Figure:
             value, slack = self.value * factor, min(self.slack * factor, 3 * slot.reach) * bool(self.operation)
             if low - slack <= value <= high + slack:
                 quantity = Quantity(value, Kind.RATIO, noise=1e-9 * abs(value), slack=slack)
-                if check(evolve(slot.printed, unit=None), quantity).status == OK:
+                if check(slot.bare, quantity).status == OK:
                     return True
         return False
 

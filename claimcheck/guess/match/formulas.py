@@ -15,7 +15,7 @@ Key = tuple[int, int]
 Line = Mapping[int, Slot]
 # For each slot of a line, the slots that it is computed from.
 Operands = dict[Slot, Sequence[Slot]]
-_MOST_BASELINES, _LONGEST_BLOCK, _SCREENED = 40, 8, 6
+_MOST_BASELINES, _LONGEST_BLOCK, _SCREENED = 12, 8, 6
 
 
 class Formula(NamedTuple):

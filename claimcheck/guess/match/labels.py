@@ -32,10 +32,6 @@ def labelled_cells(vocabulary: Vocabulary, board: Board, verdicts: Mapping[Slot,
     near = sum(one.times_apart(slot) < 2 for slot, one in wrong.items()) + len(found) - len(wrong)
     if not is_held and (near < 0.7 * (len(slots) - len(fine)) or vocabulary.is_elsewhere(around)):
         doubted |= wrong.keys()
-    for line in (one.values() for is_row in (False, True) for one in board.lines(is_row).values()):
-        # In a line that is mostly unknown, names that agree are as likely to be luck.
-        known = sum(slot in found or verdicts[slot].status in (OK, FAIL) for slot in line)
-        doubted |= wrong.keys() & line if len(line) > 2 and known < len(line) / 2 else set()
     return {slot: one for slot, one in found.items() if slot not in doubted}
 
 

@@ -58,6 +58,8 @@ class Library:
             for word in filter(SUMMARY_CUES.fullmatch, Names.words(coordinates[at]) - {"mean"}):
                 self.summaries.setdefault(word, []).append(at)
         self._fitting: dict[Slot, Codes] = {}
+        # Runs are saved for the post. A repository's files may be of all that was ever tried.
+        self.has_many_experiments = len({id(one.records) for one in facts.sheets if not one.records.is_saved}) > 1
 
     def words_of(self, fact: int) -> frozenset[str]:
         coordinates = self.facts.coordinates
@@ -124,13 +126,10 @@ class Odds:
             self._sheets += np.log(np.add.reduceat(np.exp(self._measures), facts.measure_starts[:-1]))
         self._total = np.logaddexp.reduce([*self._sheets, WEIGHTS.no_fact])
 
-    def of(self, facts: Codes) -> Floats:
+    def of(self, facts: Codes | int) -> Floats:
         """The logarithm of each fact's share. What the shares leave is for "none of these files"."""
-        return np.asarray(self.raw(facts) - self._total)
-
-    def raw(self, facts: Codes) -> Floats:
         known = self.library.facts
-        return np.asarray(self._groups[known.group[facts]] + self._measures[known.measure[facts]])
+        return np.asarray(self._groups[known.group[facts]] + self._measures[known.measure[facts]] - self._total)
 
     def best(self, facts: Codes, most: int) -> Codes:
         return facts[np.argsort(-self.of(facts), kind="stable")[:most]]

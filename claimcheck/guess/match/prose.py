@@ -1,7 +1,6 @@
 """The numbers of sentences. Each is what its words name, or repeats a cell, or is a sum on its neighbours."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
@@ -61,20 +60,7 @@ class Prose:
                 reading.read()
                 readings += [reading] if self._judge(reading) else []
             self._bind_the_rest(sentence)
-        self._doubt_sections(sentences)
         return readings
-
-    def _doubt_sections(self, sentences: Sequence[Sentence]) -> None:
-        """Where sections each give one figure another value, their headings say what tells them apart."""
-        wrong: dict[int, list[Verdict]] = defaultdict(list)
-        for one in (self._verdicts[slot] for sentence in sentences for slot in sentence.slots):
-            if one.status == FAIL and one.figure and one.figure.fact is not None and not one.figure.source:
-                wrong[one.figure.fact].append(one)
-        for own in wrong.values():
-            values, sections = {one.slot.printed.value for one in own}, {one.slot.number.block.headings for one in own}
-            for one in own if len(values) > 1 and len(sections) > 1 else ():
-                figures = tuple(filter(None, [one.figure]))
-                self._verdicts[one.slot] = Verdict(one.slot, DOUBTFUL, None, figures, "its heading may name another")
 
     def _parse(self, sentence: Sentence) -> Parse:
         if sentence not in self._parses:
@@ -130,7 +116,9 @@ class Prose:
 
     def _judge(self, reading: Reading) -> bool:
         """A count that is not the figure's own, as in "on 20 queries", makes the sentence one about something else."""
-        if (presumed := self._vocabulary.presumed) and presumed in reading.parse.sentence.words:
+        presumed = self._vocabulary.presumed
+        is_bare = not re.search(r"[^\W\d]", reading.parse.masked)
+        if (is_bare and not reading.parse.mentions) or (presumed and presumed in reading.parse.sentence.words):
             reading.figures = {slot: Named(one.figures, False) for slot, one in reading.figures.items()}
         found = {slot: judged(slot, *one) for slot, one in reading.figures.items()}
         understood = (

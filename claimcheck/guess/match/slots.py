@@ -4,7 +4,7 @@ import math
 import re
 from functools import cache, cached_property
 
-from attrs import define
+from attrs import define, evolve
 
 from claimcheck.core.grammar import Printed
 from claimcheck.core.rounding import Kind, Quantity, tolerance
@@ -30,6 +30,11 @@ class Slot:
     @cached_property
     def cues(self) -> frozenset[str]:
         return frozenset(word for label in self.labels for word in words_of(label))
+
+    @cached_property
+    def bare(self) -> Printed:
+        """The number without its unit, for a figure that has been put in that unit."""
+        return evolve(self.printed, unit=None)
 
     @property
     def is_count(self) -> bool:

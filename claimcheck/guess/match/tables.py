@@ -16,7 +16,7 @@ from claimcheck.guess.match.lines import templates_of
 from claimcheck.guess.match.names import Scope
 from claimcheck.guess.match.odds import Library, Odds
 from claimcheck.guess.match.slots import Slot
-from claimcheck.guess.match.vetoes import miscaptioned, mislabelled, unheld, vetoed
+from claimcheck.guess.match.vetoes import miscaptioned, mislabelled, vetoed
 
 _MOST_CELLS_AT_ONCE, _ROUNDS = 40, 2
 
@@ -81,10 +81,6 @@ class Solution:
         others = np.delete(template.support, at)
         if others[others > 0].sum() < THRESHOLDS.line_support:
             return "too few numbers in its row and its column were found in the files"
-        if len(odds.fitting) and odds.of(odds.fitting[:1])[0] > odds.of(np.array([figure.fact]))[0] - max(
-            1.5, np.log(0.1 / odds.luck)
-        ):
-            return "its labels may mean another figure, which matches"
         own = self._library.facts.coordinates_of(figure.fact)
         varied = [own[one] for one in template.varied if own[one]]
         said = names.weigh(slot.scope[:2])[0]
@@ -191,7 +187,6 @@ def _common(words: Sequence[frozenset[str]]) -> frozenset[str]:
 
 def solve(library: Library, board: Board) -> dict[Slot, Verdict]:
     verdicts = _by_value(library, board)
-    verdicts |= unheld(library, board, verdicts)
     verdicts |= mislabelled(library, board, verdicts)
     # A title speaks for the whole table, so it can veto only what no label tells apart.
     titled = {slot: miscaptioned(library, one) for slot, one in verdicts.items()}

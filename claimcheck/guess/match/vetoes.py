@@ -1,7 +1,6 @@
 """Names veto values: a number that fits one figure, under a label that names another, is not ok."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -44,8 +43,8 @@ def vetoed(library: Library, verdict: Verdict) -> Verdict:
     if fitting := [one for one in named if one.fits(slot)]:
         return Verdict(slot, OK, fitting[0], share=verdict.share)
     theirs = library.facts.coordinates_of(named[0].facts[0]).tolist() if named else []
-    is_clear = len(named) == 1 and len(library.names.unexplained(" ".join(labels), theirs)) < 3
-    if named and slot.printed.value and (clash or is_clear):
+    is_clear = len(library.names.unexplained(" ".join(labels), theirs)) < 3
+    if named and slot.printed.value and is_clear and not telling_words(slot.labels[2]) and (clash or len(named) == 1):
         return Verdict(slot, FAIL, named[0], rival=figure)
     if named or clash:
         reason = f"a figure matches, but {clash or 'its words name another'}"
@@ -178,25 +177,6 @@ def mislabelled(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]
     return found
 
 
-def unheld(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
-    """Misfits in a line whose label names something else, and whose few fitting cells may be luck."""
-    found = {}
-    for is_row in (False, True):
-        for line in board.lines(is_row).values():
-            own = [verdicts[slot] for slot in line.values()]
-            if len(own) < 3 or sum(one.status == OK for one in own) > 0.6 * len(own):
-                continue
-            for one in own:
-                if one.status == FAIL and not one.rival and one.figure and (fact := one.figure.fact) is not None:
-                    coordinates = library.facts.coordinates_of(fact).tolist()
-                    if library.names.unexplained(one.slot.labels[not is_row], coordinates):
-                        reason = (
-                            "most of its row or its column differs from the files, so it may be about something else"
-                        )
-                        found[one.slot] = Verdict(one.slot, DOUBTFUL, candidates=(one.figure,), reason=reason)
-    return found
-
-
 def miscaptioned(library: Library, verdict: Verdict) -> Verdict:
     """A cell of one group or split, in a table whose title is the name of another."""
     slot, facts, names = verdict.slot, library.facts, library.names
@@ -221,37 +201,3 @@ def miscaptioned(library: Library, verdict: Verdict) -> Verdict:
             if is_title and not is_in_labels and not (rival := figure_of(facts, other)).fits(slot):
                 return Verdict(slot, FAIL, rival, reason="the table's title names another group", rival=verdict.figure)
     return verdict
-
-
-def taken(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
-    """FAILs whose figure may be another number's, so that their labels may mean something else."""
-    wrong = {
-        slot: one.figure
-        for slot in board.slots.values()
-        if (one := verdicts[slot]).status == FAIL and one.figure and one.figure.fact is not None and not one.rival
-    }
-    if not wrong:
-        return {}
-    facts, found = library.facts, {}
-    values = Counter(fact for fact, _ in {(one.fact, slot.printed.value) for slot, one in wrong.items()})
-    printed = {one.figure.fact for one in verdicts.values() if one.status == OK and one.figure}
-    figures = (one.figure for slot in board.slots.values() if (one := verdicts[slot]).status in (OK, FAIL))
-    # How many of its cells each table of the files accounts for.
-    cells = Counter(own for one in figures if one for own in {id(facts.sheet(fact).records) for fact in one.facts})
-    for slot, figure in wrong.items():
-        fact = figure.facts[0]
-        own = facts.coordinates_of(fact).tolist()
-        is_printed = fact in printed and library.names.unexplained(" ".join(slot.labels), own)
-        beside = (one for one in board.slots.values() if one.labels[1] == slot.labels[1] and one.is_telling)
-        is_beside = any(verdicts[one].status not in (OK, FAIL) and figure.fits(one) for one in beside)
-        is_stray = cells[id(facts.sheet(fact).records)] == 1 < max(cells.values())
-        if values[fact] > 1 or is_printed or is_beside or is_stray or _is_picked_by_scores(library, fact):
-            found[slot] = Verdict(slot, DOUBTFUL, candidates=(figure,), reason="its figure may be another number's")
-    return found
-
-
-def _is_picked_by_scores(library: Library, fact: int) -> bool:
-    """As the mean of the items that scored 1 is, which a post seldom prints."""
-    facts, sheet = library.facts, library.facts.sheet(fact)
-    axes = (facts.coordinates[at].axis for at in facts.coordinates_of(fact)[:MOST_AXES] if at)
-    return not sheet.is_stated and any(one in sheet.records.scores for one in axes)
