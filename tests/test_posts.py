@@ -512,3 +512,7 @@ def test_a_table_with_no_bold_to_check_says_so(two_runs):
     write_claims(post_claims("post.txt")[-1])
     write("post.txt", "system  recall@5  MRR\nbm25    **0.620**  0.544\nhybrid  0.750  0.560\n")
     assert [one.statistic for one in claimcheck.verify().checks if one.status == "fail"] == ["bold"]
+
+
+def test_a_section_is_named_without_its_icon():
+    assert check("## 📊 Results\n\nrecall is 0.75", {"section": "Results"}).ok

@@ -631,3 +631,10 @@ def test_counts_out_of_different_wholes_compete_as_shares(first, second, code):
     claim["query"] = "select k, n from t where model = $row"
     project(f"| Model | Solved |\n|---|---|\n| a | {first} |\n| b | {second} |\n", claim, data={"t": "t.csv"})
     assert claimcheck.verify().exit_code == code
+
+
+def test_several_files_are_one_table(cli):
+    write("a.csv", "model,score\nowl,1\n")
+    write("b.csv", "model,score\nlark,2\n")
+    done = cli("query", "select sum(score) from file", "--file", "a.csv", "--file", "b.csv", "--json")
+    assert json.loads(done.out)["rows"] == [[3]]

@@ -169,7 +169,7 @@ def _import(parser: Parser) -> None:
 
 def _query(parser: Parser) -> None:
     parser.option("sql", "SQL", "one SELECT; with none, or only a table's name, describe the tables", nargs="?")
-    parser.option("--file", "PATH", "use this file or glob as the table 'file', with no claims file")
+    parser.repeated("--file", "PATH", "use these files or globs as the table 'file', with no claims file", "file")
     parser.option("--from", "FORMAT", "read --file as csv, tsv, json, jsonl, parquet or text", dest="format")
     parser.option("--claims", "WHERE", "a folder, a claims file, a zip or a URL (default: ./claims.json)")
     _local_project(parser)

@@ -39,7 +39,7 @@ class Queried(Result):
 def query(
     sql: str | None = None,
     *,
-    file: PathLike | None = None,
+    file: PathLike | Sequence[PathLike] | None = None,
     format: str | None = None,
     claims: PathLike = ".",
     runs: PathLike | None = None,
@@ -47,7 +47,7 @@ def query(
 ) -> Queried:
     """Run SQL on the tables under `data` in the claims file. With no SQL, or only a table's name, describe them.
 
-    `file` is a path or a glob, and needs no claims file: it is the table `file`.
+    `file` is a path, a glob or a list of those, and needs no claims file: it is the table `file`.
 
     Example:
         claimcheck.query("select model, avg(correct) from file group by model", file="scores.csv").records()
@@ -73,13 +73,14 @@ def _of_project(claims: PathLike, runs: PathLike | None, root: PathLike | None) 
     return project.tables
 
 
-def _of_file(file: PathLike, format: str | None) -> Tables:
+def _of_file(file: PathLike | Sequence[PathLike], format: str | None) -> Tables:
     from claimcheck.importers.importing import expand_wildcards
 
     def read(patterns: Sequence[str], for_import: bool) -> list[Stored]:
         return [Stored(input_name(one), read_input(one), {}) for one in expand_wildcards(patterns)]
 
-    entry = {"files": os.fspath(file)} | ({"format": format} if format else {})
+    files = [file] if isinstance(file, str | os.PathLike) else file
+    entry = {"files": [os.fspath(one) for one in files]} | ({"format": format} if format else {})
     return Tables(parse_entries({"file": entry}), read, Catalog(Folder(), "", named=()))
 
 

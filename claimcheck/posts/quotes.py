@@ -274,8 +274,8 @@ class Finder:
 
 
 def _heading_keys(text: str) -> set[tuple[str, ...]]:
-    """A heading goes by its whole text, by that without its number or anchor, and by its part before a colon."""
-    bare = re.sub(r"^[\d.]+\)?\s+|\s*(?:[#¶🔗]|\{#[-\w]+\})$", "", text)
+    """A heading goes by its whole text, by that without its number, icon or anchor, and by its part before a colon."""
+    bare = re.sub(r"^(?:[\d.]+\)?|[^\w\s]+)\s+|\s*(?:[#¶🔗]|\{#[-\w]+\})$", "", text)
     return {words(text), words(bare), words(re.split(r":|\s\(", bare)[0])}
 
 
