@@ -8,14 +8,12 @@ import sys
 from pathlib import Path
 
 import attrs
-import filelock
 import jsonschema
 import pytest
 from helpers import ROOT, by_hash, hashed, read, read_json, scores_of, write, write_run
 
 import claimcheck
 from claimcheck.core.metrics import metric_key, usual_direction
-from claimcheck.io.writing import locked
 from claimcheck.runs.formatting import format_run
 from claimcheck.runs.parsing import parse_run
 
@@ -179,8 +177,20 @@ def test_two_processes_add_rows_to_one_run():
     assert ([one.wait() for one in writers], len(read_json("runs/r.json")["rows"])) == ([0, 0], 30)
 
 
-def test_where_a_folder_cannot_be_locked_a_file_in_it_is(monkeypatch):
-    other = filelock.FileLock("runs/.claimcheck.lock")
-    monkeypatch.setitem(sys.modules, "fcntl", None)
-    with locked(Path("runs")), pytest.raises(filelock.Timeout):
-        other.acquire(timeout=0)
+HOLDER = """import pathlib, sys
+from claimcheck.io.writing import locked
+with locked(pathlib.Path("runs")):
+    print(flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_writer_waits_for_a_living_holder_of_the_lock_and_not_for_a_dead_one(monkeypatch):
+    monkeypatch.setattr("claimcheck.io.writing._PATIENCE_SECONDS", 0.3)
+    with subprocess.Popen([sys.executable, "-c", HOLDER], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        with pytest.raises(claimcheck.ClaimcheckError, match=r"\.claimcheck\.lock: another .* delete this file"):
+            claimcheck.record("r", {"q": {"m": 1}})
+        holder.kill()
+    claimcheck.record("r", {"q": {"m": 1}})
+    assert [path.name for path in Path("runs").iterdir()] == ["r.json"]

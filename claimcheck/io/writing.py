@@ -3,10 +3,12 @@
 import os
 import stat
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from claimcheck.errors import ClaimcheckError
+
+_PATIENCE_SECONDS = 120
 
 
 def _unwritable(path: Path, error: OSError) -> ClaimcheckError:
@@ -45,20 +47,18 @@ def write_files(files: Mapping[Path, bytes]) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Let one process at a time read, change and write a folder's files. The system frees the lock of a dead one."""
-    with ExitStack() as held:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            try:
-                import fcntl
+    """Let one process at a time read, change and write a folder's files."""
+    from filelock import SoftFileLock, Timeout
 
-                # A lock on the folder itself leaves no file in it.
-                held.callback(os.close, handle := os.open(folder, os.O_RDONLY))
-                fcntl.flock(handle, fcntl.LOCK_EX)
-            except (ImportError, OSError):  # Windows and NFS lock only files
-                from filelock import FileLock
-
-                held.enter_context(FileLock(folder / ".claimcheck.lock"))
-        except OSError as error:
-            raise _unwritable(folder, error) from None
+    # This kind leaves no file behind, and takes over from a holder that has died on the same machine.
+    lock = SoftFileLock(folder / ".claimcheck.lock", timeout=_PATIENCE_SECONDS)
+    try:
+        held = lock.acquire()
+    except Timeout:
+        raise ClaimcheckError(
+            f"{lock.lock_file}: another claimcheck is writing here; try again, or if none is, delete this file"
+        ) from None
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+    with held:
         yield
