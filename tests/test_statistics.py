@@ -300,7 +300,11 @@ def test_only_a_bounded_metric_has_a_range_to_leave():
 
 
 def test_no_p_is_over_one():
-    assert estimates.holm([0.6, 0.7]) == multipletests([0.6, 0.7], method="holm")[1].tolist() == [1, 1]
+    assert (
+        list(estimates.holm({"a": 0.6, "b": 0.7}).values())
+        == multipletests([0.6, 0.7], method="holm")[1].tolist()
+        == [1, 1]
+    )
     assert estimates.sign_test(6000, 6000) == stats.binomtest(6000, 12000).pvalue == 1
 
 

@@ -340,7 +340,7 @@ class Checker:
             low, high = equivalence_interval(figures)
             computed = "equivalent" if is_equivalent(figures, claim.within) else computed
             evidence = f"{2 * figures.reading.level - 1:.0%} interval [{low:.4g}, {high:.4g}]"
-        elif corrected is not None or figures.gives_only_p or figures.is_constant:
+        elif corrected is not None or figures.reading.gives_only_p or figures.is_constant:
             evidence = (
                 f"{figures.centre:+.4g}, {'' if corrected is None else 'corrected '}p={corrected or figures.p:.3g}"
             )

@@ -191,8 +191,8 @@ class Project:
         return {
             claim: corrected
             for tests in self.families.values()
-            for corrected, (_, claims) in zip(holm([p for p, _ in tests.values()]), tests.values(), strict=True)
-            for claim in claims
+            for test, corrected in holm({test: p for test, (p, _) in tests.items()}).items()
+            for claim in tests[test][1]
         }
 
     def used_runs(self) -> list[str]:

@@ -185,7 +185,7 @@ def diff(
     ]
     originals = _originals(ids_from, baseline, key_file)
     corrected = _corrected(pairs) if len(pairs) > 1 else {}
-    settings = evolve(reading, missing=None if missing == "skip" else missing).departures()
+    settings = reading.departures(missing="skip")
     settings += ([f"within={within:g}"] if within is not None else []) + (["Holm-corrected"] if corrected else [])
     first, *others = (
         Comparison(
@@ -277,7 +277,7 @@ def _corrected(pairs: list[_Pair]) -> dict[Figures, float]:
     corrected: dict[Figures, float] = {}
     for name in dict.fromkeys(name for pair in pairs for name in pair.figures):
         family = [one for pair in pairs if (one := pair.figures.get(name)) and one.get("p") is not None]
-        corrected.update(zip(family, holm([one.p for one in family]), strict=True))
+        corrected |= holm({one: one.p for one in family})
     return corrected
 
 

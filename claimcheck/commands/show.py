@@ -151,7 +151,7 @@ def show(
         labels={label: len(set(values.tolist()) - {None}) for label, values in found.labels.items()},
         measurements=found.measurements,
         level=level,
-        settings=tuple(evolve(reading, missing=None if missing == "skip" else missing).departures()),
+        settings=tuple(reading.departures(missing="skip")),
         notes=tuple(notes),
     )
 

@@ -1,13 +1,15 @@
 """Means, standard errors and the intervals that follow from them."""
 
 import math
-from typing import Any, cast
+from collections.abc import Mapping
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
+Test = TypeVar("Test")
 
 # Floating-point error, as a share of the scores' size. A difference this small is no difference.
 NOISE = 1e-12
@@ -122,9 +124,9 @@ def sign_test(up: int, down: int) -> float:
     return min(1.0, max(2 * float(bdtr(min(up, down), up + down, 0.5)), math.ulp(0)))
 
 
-def holm(p_values: list[float]) -> list[float]:
+def holm(p_values: Mapping[Test, float]) -> dict[Test, float]:
     """The k-th smallest of m p-values times (m − k + 1), never below the one before it."""
-    corrected, floor = list(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        floor = corrected[index] = max(floor, min(1.0, (len(p_values) - rank) * p_values[index]))
+    corrected, floor, m = dict(p_values), 0.0, len(p_values)
+    for k, test in enumerate(sorted(p_values, key=p_values.__getitem__), 1):
+        floor = corrected[test] = max(floor, min(1.0, (m - k + 1) * p_values[test]))
     return corrected

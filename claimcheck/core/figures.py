@@ -15,7 +15,6 @@ from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.core.samples import Sample
 from claimcheck.errors import ClaimcheckError
 
-_ONLY_P = ("permutation", "mcnemar", "wilcoxon")
 Value = TypeVar("Value", float, Floats)
 # Changes that divide: which of (a, b) is below the line, then the factor on the quotient and what is added to it.
 _QUOTIENTS = {"relative": (0, 1, -1), "relativeDrop": (0, -1, 1), "ratio": (0, 1, 0), "speedup": (1, 1, 0)}
@@ -36,7 +35,7 @@ class Figures:
         self.noise = NOISE * self.size * (self.n if reading.summary == "sum" else 1)
         if not self.paired and reading.of != "diff":
             raise ClaimcheckError("'of' needs two runs; give 'a' and 'b', or drop it")
-        if not self.paired and reading.method in _ONLY_P:
+        if not self.paired and reading.gives_only_p:
             raise ClaimcheckError(f"the method '{reading.method}' compares two runs; use normal, t or bootstrap")
         if self.paired and reading.method == "wilson":
             raise ClaimcheckError("Wilson's interval is for one run ('run', or 'show'); for two, use 'mcnemar'")
@@ -150,17 +149,13 @@ class Figures:
         return self._plain_error[1]
 
     @property
-    def gives_only_p(self) -> bool:
-        return self.reading.method in _ONLY_P
-
-    @property
     def _freedom(self) -> float | None:
         return self.freedom if self.reading.method == "t" else None
 
     def interval(self, of: str = "diff", level: float | None = None) -> tuple[float, float]:
         self._need_spread()
         level = self.reading.level if level is None else level
-        if self.gives_only_p:
+        if self.reading.gives_only_p:
             raise Undefined(
                 f"the method '{self.reading.method}' gives only p; for an interval use normal, t or bootstrap"
             )

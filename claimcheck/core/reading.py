@@ -73,12 +73,16 @@ class Reading:
             what, other = "clusters" if self.cluster else "groups", "t" if self.method == "wilson" else "permutation"
             raise ClaimcheckError(f"{_PLAIN_METHODS[self.method]} knows no {what}; use the method '{other}'")
 
-    def departures(self) -> list[str]:
-        """What is set away from the default, in words: a reader must see it beside the result."""
+    @property
+    def gives_only_p(self) -> bool:
+        return self.method in ("permutation", "mcnemar", "wilcoxon")
+
+    def departures(self, **usual: object) -> list[str]:
+        """What is set away from the default, or from a command's `usual`: a reader must see it beside the result."""
         words = [f"{label}={'|'.join(values)}" for label, values in self.where]
         for option in fields(Reading)[1:]:
             value = getattr(self, option.name)
-            if value != option.default:
+            if value not in (option.default, usual.get(option.name, option.default)):
                 special = {"summary": value, "complement": "complement", "same_judgments": "other judgments allowed"}
                 words.append(special.get(option.name, f"{option.name}={value}"))
         return words

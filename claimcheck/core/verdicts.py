@@ -17,7 +17,7 @@ def is_significant(figures: Figures, corrected_p: float | None = None) -> bool:
     alpha = round(1 - figures.reading.level, 12)
     if corrected_p is not None:
         return corrected_p < alpha
-    if figures.gives_only_p or figures.is_constant:
+    if figures.reading.gives_only_p or figures.is_constant:
         return figures.p < alpha
     low, high = figures.interval()
     return low > figures.noise or high < -figures.noise
@@ -48,7 +48,7 @@ def is_equivalent(figures: Figures, within: float) -> bool:
 def fragility(figures: Figures) -> str | None:
     """The stricter test, if any, under which a significant difference of means would not be significant."""
     reading = figures.reading
-    if reading.summary != "mean" or figures.gives_only_p or figures.is_constant or not is_significant(figures):
+    if reading.summary != "mean" or figures.reading.gives_only_p or figures.is_constant or not is_significant(figures):
         return None
     t, z, freedom = figures.centre / figures.se(), critical_value(reading.level), max(1, round(figures.freedom))
     # A result that is far from the edge under any t need not wait for SciPy to load.

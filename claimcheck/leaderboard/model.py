@@ -9,7 +9,6 @@ from claimcheck.core.reading import Reading
 from claimcheck.runs.model import System
 
 BEST, BASELINE, UNDECIDING = "best", "baseline", "does not decide"
-_ONLY_P = ("permutation", "mcnemar", "wilcoxon")
 
 
 @frozen
@@ -76,8 +75,7 @@ class Question:
 
     @property
     def settings(self) -> list[str]:
-        missing = None if self.reading.missing == "skip" else self.reading.missing
-        return evolve(self.reading, missing=missing, same_judgments=True).departures()
+        return self.reading.departures(missing="skip", same_judgments=self.reading.same_judgments)
 
     @property
     def subject(self) -> str:
@@ -91,7 +89,7 @@ class Question:
     @property
     def own_reading(self) -> Reading:
         """For one system's interval, which a method that gives only p leaves to the default."""
-        return evolve(self.reading, method="normal") if self.reading.method in _ONLY_P else self.reading
+        return evolve(self.reading, method="normal") if self.reading.gives_only_p else self.reading
 
     @property
     def test_reading(self) -> Reading:
@@ -99,4 +97,4 @@ class Question:
 
     @property
     def change_reading(self) -> Reading:
-        return self.own_reading if self.reading.method in _ONLY_P else self.test_reading
+        return self.own_reading if self.reading.gives_only_p else self.test_reading

@@ -32,7 +32,7 @@ _OF_BEST = _Keys(("gap", "gap_low", "gap_high"), "p_best", "vs_best", BEST)
 _OF_BASELINE = _Keys(("diff", "diff_low", "diff_high"), "p", "verdict", BASELINE)
 
 
-@frozen
+@frozen(eq=False)
 class _Test:
     contest: Contest
     system: str
@@ -220,7 +220,7 @@ class Ranking:
         return tests
 
     def _conclude(self, family: list[_Test], keys: _Keys) -> None:
-        for test, p in zip(family, holm([one.figures.p for one in family]), strict=True):
+        for test, p in holm({one: one.figures.p for one in family}).items():
             verdict, standings = verdict_of(test.figures, p), test.contest.standings
             standings[test.system] = _with(standings[test.system], {keys.p: p, keys.verdict: verdict})
             if verdict in ("better", "worse") and (doubt := fragility(test.figures)):

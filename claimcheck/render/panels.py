@@ -97,7 +97,7 @@ def _ends(key: str, figures: Figures) -> tuple[float, float]:
 
 def _interval_text(key: str, figures: Figures, judgement: Judgement | None) -> str:
     reading = figures.reading
-    if figures.gives_only_p:
+    if figures.reading.gives_only_p:
         return f"none: the claim's test, {reading.method}, gives only a p-value"
     if reading.summary != "mean" and reading.method != "bootstrap":
         return f"none: a {reading.summary} has one only by bootstrap, and the claim asks for none"

@@ -161,7 +161,7 @@ def _corrected(library: Library, tests: Mapping[Slot, Figure]) -> dict[Slot, Fig
     return {
         slot: evolve(tests[slot], value=p, note=CORRECTED)
         for family in families.values()
-        for slot, p in zip(family, holm([tests[one].value for one in family]), strict=True)
+        for slot, p in holm({one: tests[one].value for one in family}).items()
     }
 
 
