@@ -89,7 +89,7 @@ def row(work, own, peer, theirs, most, memory=None):
 
 def start():
     verify, imports, usage = race(15, [*ours("verify"), HERE.parent], python(IMPORTS), ours("--help"))
-    yield row("`verify`, this project", verify, "importing its five libraries", imports, 1.3)
+    yield row("`verify`, this project", verify, "importing five libraries", imports, 1.3)
     yield [
         "`--help`",
         f"{usage[0]:.2f} s, {usage[1]:.0f} MiB",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from claimcheck.leaderboard.layout import NOTHING, Cell, Name, Role, Sheet
-from claimcheck.posts.escaping import escaped, in_latex, inert
+from claimcheck.posts.escaping import escaped, in_latex, inert, markdown_table
 from claimcheck.posts.loading import parse_post
 from claimcheck.posts.quotes import words
 from claimcheck.posts.tables import label_unit
@@ -98,10 +98,9 @@ class Markdown(Markup):
         return f"**{markup}**"
 
     def frame(self, sheet: Sheet, rows: list[list[str]], right: list[bool]) -> list[str]:
-        header, *body = (f"| {' | '.join(row)} |" for row in rows)
-        rule = f"|{'|'.join('--:' if one else '---' for one in right)}|"
+        table = markdown_table(rows, [at for at, is_right in enumerate(right) if is_right])
         legend = f"{level_sentence(sheet)} {sheet.legend}".strip()
-        return [self.words(sheet.title), "", header, rule, *body, *(["", legend] if legend else [])]
+        return [self.words(sheet.title), "", *table, *(["", legend] if legend else [])]
 
 
 class Mdx(Markdown):

@@ -1,6 +1,7 @@
 """A user's text, written so that it stays text in a terminal, in Markdown, in LaTeX and in a spreadsheet."""
 
 import re
+from collections.abc import Collection, Iterable
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LATEX = str.maketrans(
@@ -30,3 +31,10 @@ def in_latex(text: str) -> str:
 def in_spreadsheet(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
     return ("'" if text.lstrip().startswith(("=", "+", "-", "@")) else "") + inert(text)
+
+
+def markdown_table(rows: Iterable[Iterable[str]], right: Collection[int] = ()) -> list[str]:
+    """The lines of a table whose first row is its header. Its cells must be escaped already."""
+    header, *body = ([*row] for row in rows)
+    rule = f"|{'|'.join('--:' if at in right else '---' for at in range(len(header)))}|"
+    return [f"| {' | '.join(header)} |", rule, *(f"| {' | '.join(row)} |" for row in body)]

@@ -4,9 +4,19 @@ import re
 
 from claimcheck.posts.building import Builder
 
-_RULE = re.compile(r"[-=~+|:_*─-╿ \t]{3,}")
+_RULE = re.compile(r"[-=~+|:_*─-╿ \t]*")
 _CELL = re.compile(r"[^\s|│┃║]+(?: [^\s|│┃║]+)*")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+")
+
+
+def is_rule(line: str) -> bool:
+    """Whether a line of an aligned table is only drawn."""
+    return bool(_RULE.fullmatch(line))
+
+
+def cells_of(source: str, start: int, end: int) -> list[re.Match[str]]:
+    """The cells in a line of an aligned table, which bars or several spaces part."""
+    return list(_CELL.finditer(source, start, end))
 
 
 def feed_plain(builder: Builder, source: str) -> None:
@@ -30,7 +40,7 @@ def _element(builder: Builder, tag: str, text: str, start: int) -> None:
 
 def _feed_paragraph(builder: Builder, lines: list[re.Match[str]]) -> None:
     source = lines[0].string
-    rows = [list(_CELL.finditer(source, *line.span(1))) for line in lines if not _RULE.fullmatch(line[1])]
+    rows = [cells_of(source, *line.span(1)) for line in lines if not is_rule(line[1])]
     if lines[0][1].rstrip().endswith(":") and len(rows) > 2 and _is_table(rows[1:]):
         _element(builder, "p", lines[0][1], lines[0].start())
         rows = rows[1:]

@@ -9,8 +9,8 @@ from claimcheck.commands.diff import Comparison, Difference
 from claimcheck.commands.power import Power
 from claimcheck.commands.show import RunList, RunSummary
 from claimcheck.errors import count, count_queries, listing, shorten
-from claimcheck.render.markdown import escaped, markdown_table
-from claimcheck.render.text import Text, aligned, figure, percent, probability, stated, with_unit
+from claimcheck.posts.escaping import escaped
+from claimcheck.render.text import Text, aligned, figure, markdown_of, percent, probability, stated, with_unit
 
 
 def condition_text(value: Any) -> str:
@@ -82,7 +82,7 @@ def comparison_text(text: Text, first: Comparison, as_markdown: bool = False) ->
     numeric = range(len(labels) + 1, len(headers) - 1)
     text.gap()
     if as_markdown:
-        text.add(escaped(title), "", *markdown_table(headers, rows, numeric))
+        text.add(escaped(title), "", *markdown_of(headers, rows, numeric))
     else:
         text.add(title)
         text.table(headers, rows, numeric)

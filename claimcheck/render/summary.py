@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 
 from claimcheck.claims.results import ERROR, FAIL, QUERIED, RECOMPUTED
+from claimcheck.posts.escaping import escaped
 from claimcheck.posts.model import Number
 from claimcheck.render.checks import query_lines
 from claimcheck.render.findings import SLIPS
-from claimcheck.render.markdown import escaped, markdown_table
+from claimcheck.render.text import markdown_of
 from claimcheck.render.view import LIMIT, LOOKS, Mark, Page, Problem
 
 
@@ -74,12 +75,12 @@ def page_markdown(page: Page, scrub: Callable[[str], str] = str) -> str:
             *section(SLIPS, items(_problem(one) for one in page.problems if one.slip)),
             *section(
                 "Comparisons",
-                markdown_table(["comparison", "n", "difference and interval", "verdict"], rows, (1, 2)) if rows else [],
+                markdown_of(["comparison", "n", "difference and interval", "verdict"], rows, (1, 2)) if rows else [],
             ),
             *section("Not recomputed", items([*_not_recomputed(page), *page.not_checked])),
             *section("Queries", items(_queries(page))),
             *section("Warnings", items(f"{one.text} ({'; '.join(one.details)})" for one in page.cautions)),
-            *section("Runs", markdown_table(["run", "holds", "SHA-256"], runs) if runs else []),
+            *section("Runs", markdown_of(["run", "holds", "SHA-256"], runs) if runs else []),
             "",
         ]
     )

@@ -2,9 +2,12 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING
 
+from claimcheck.posts.escaping import escaped, markdown_table
 from claimcheck.posts.escaping import inert as inert
 
 if TYPE_CHECKING:
@@ -20,23 +23,20 @@ def _width(text: str) -> int:
     return sum(0 if unicodedata.combining(one) else 1 + (unicodedata.east_asian_width(one) in "WF") for one in text)
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Rows with all cells but their last in columns. Unlike a table, one long cell does not widen the rest."""
+def aligned(rows: Sequence[Sequence[str]], right: Collection[int] = (), widest: float = _WIDEST_COLUMN) -> list[str]:
+    """Rows with their cells in columns. A cell that is wider than `widest` does not widen the rest."""
     rows = [[inert(cell) for cell in row] for row in rows]
-    widths: dict[int, int] = {}
+    widths = Counter[int]()
     for row in rows:
-        for at, cell in enumerate(row[:-1]):
-            widths[at] = max(widths.get(at, 0), _width(cell) if _width(cell) <= _WIDEST_COLUMN else 0)
-    return [
-        (
-            "".join(
-                cell + " " * max(0, widths[at] - _width(cell)) + ("  " if widths[at] or cell else "")
-                for at, cell in enumerate(row[:-1])
-            )
-            + row[-1]
-        ).rstrip()
-        for row in rows
-    ]
+        # A last cell may run on, unless it is to end where the others do.
+        for at, cell in enumerate(row if len(row) - 1 in right else row[:-1]):
+            widths[at] = max(widths[at], _width(cell) if _width(cell) <= widest else 0)
+
+    def padded(at: int, cell: str) -> str:
+        space = " " * (widths[at] - _width(cell))
+        return (space + cell if at in right else cell + space) + ("  " if widths[at] or cell else "")
+
+    return ["".join(starmap(padded, enumerate(row))).rstrip() for row in rows]
 
 
 class Text:
@@ -68,14 +68,9 @@ class Text:
     def note(self, notes: Iterable[str], kind: str = "note") -> None:
         self.notes += [line for note in dict.fromkeys(notes) if (line := inert(f"{kind}: {note}")) not in self.notes]
 
-    def table(self, headers: Sequence[str], rows: Sequence[Sequence[str]], right: Iterable[int] = ()) -> None:
-        from tabulate import tabulate
-
-        if rows:
-            sides = ["right" if at in right else "left" for at in range(len(headers))]
-            cells = [[inert(cell) for cell in row] for row in rows]
-            table = tabulate(cells, list(map(inert, headers)), "plain", disable_numparse=True, colalign=sides)
-            self.lines += [line.rstrip() for line in table.split("\n")]
+    def table(self, headers: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> None:
+        spaced = [f"  {one}" if at in right else f"{one}  " for at, one in enumerate(headers)]
+        self.lines += aligned([spaced, *rows], right, math.inf) if rows else []
 
 
 def figure(value: float | None, signed: bool = False, like: float | None = None) -> str:
@@ -107,3 +102,8 @@ def with_unit(metric: str, unit: str | None) -> str:
 
 def percent(share: float) -> str:
     return f"{share * 100:.6g}%"
+
+
+def markdown_of(headers: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> list[str]:
+    """A table in which a user's text can become no link, tag or cell of its own."""
+    return markdown_table((map(escaped, row) for row in [headers, *rows]), right)

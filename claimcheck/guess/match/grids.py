@@ -15,12 +15,11 @@ from claimcheck.guess.match.names import Scope
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.wording import says
 from claimcheck.posts.model import Block, Number, Post
+from claimcheck.posts.plain import cells_of, is_rule
 from claimcheck.posts.tables import Cell, Grid, label_unit
 
 # A longer cell is a sentence.
 _CELL_LENGTH = 60
-_RULE = re.compile(r"[-=~+|:_*─-╿ \t]*")
-_FIELD = re.compile(r"[^\s|│┃║]+(?: [^\s|│┃║]+)*")
 
 
 @frozen
@@ -178,7 +177,7 @@ def board_of(grid: Grid, post: Post, note: Block | None) -> Board | None:
 
 def printed_boards(block: Block, post: Post) -> Iterator[Board]:
     """The tables in a code block: lines in a row that each have a name and then numbers."""
-    lines = [one for one in re.finditer(r"[^\r\n]+", block.text) if not _RULE.fullmatch(one[0])]
+    lines = [one for one in re.finditer(r"[^\r\n]+", block.text) if not is_rule(one[0])]
     numbers = [one for one in post.numbers.get(block, ()) if _stands_alone(one)]
     by_line = {line: list(own) for line, own in groupby(numbers, lambda one: one.line)}
     rows = [_printed_row(line, by_line.get(post.line_of(block, line.start()), [])) for line in lines]
@@ -186,7 +185,7 @@ def printed_boards(block: Block, post: Post) -> Iterator[Board]:
     for width, same in groupby(rows, lambda row: len(row[1])):
         run = list(same)
         if width and (len(run) > 1 or at):
-            header = list(_FIELD.finditer(block.text, *lines[at - 1].span())) if at and not rows[at - 1][1] else []
+            header = cells_of(block.text, *lines[at - 1].span()) if at and not rows[at - 1][1] else []
             yield _printed_board(block, post, run, header)
         at += len(run)
 
