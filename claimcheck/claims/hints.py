@@ -16,6 +16,7 @@ from claimcheck.claims.results import Cause, Hint
 from claimcheck.core.check import OK, Judgement, check, unit_factor
 from claimcheck.core.estimates import two_sided_p
 from claimcheck.core.figures import Figures
+from claimcheck.core.formulas import CHANGES
 from claimcheck.core.grammar import Printed
 from claimcheck.core.ranks import RANK
 from claimcheck.core.reading import PERCENTILES, Reading
@@ -182,7 +183,7 @@ class Hints:
 
     def _rounding(self) -> Iterator[str]:
         number, factor = self._number, self._factor or 1
-        if self._key in (*_MOVED, "ratio", "speedup"):
+        if self._key in CHANGES:
             is_difference = self._quantity.kind is Kind.DIFFERENCE
             for step in (
                 [number.step / factor] if is_difference else [0.01, 0.001] if self._quantity.fraction else [1, 0.1]

@@ -72,7 +72,9 @@ def _diff(parser: Parser) -> None:
     parser.option("--row", "R", "the row of each run (default: core, or the only one)")
     _statistics(parser)
     parser.option("--by", "LABEL", "compare within each of the label's groups (Holm-corrected)")
-    parser.option("--of", "KEY", "what the interval describes: diff (default), drop, relative or ratio")
+    parser.option(
+        "--of", "KEY", "what the interval is of: diff (default), drop, relative, relativeDrop, ratio or speedup"
+    )
     parser.option("--within", "X", "call an inconclusive difference equivalent if it lies inside ±X", type=float)
     parser.option("--top", "N", "also list the N queries that gained most and lost most", type=int)
     parser.repeated(

@@ -1,13 +1,14 @@
 """Every figure that can be claimed of a sample, declared once in `STATISTICS`."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import NamedTuple, TypeVar
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from claimcheck.core import estimates, resampling
 from claimcheck.core.estimates import NOISE, Floats
+from claimcheck.core.formulas import CHANGES, span_of
 from claimcheck.core.metrics import may_be_multiple
 from claimcheck.core.ranks import RANK
 from claimcheck.core.reading import Reading
@@ -16,8 +17,7 @@ from claimcheck.core.samples import Sample
 from claimcheck.errors import ClaimcheckError
 
 Value = TypeVar("Value", float, Floats)
-# Changes that divide: which of (a, b) is below the line, then the factor on the quotient and what is added to it.
-_QUOTIENTS = {"relative": (0, 1, -1), "relativeDrop": (0, -1, 1), "ratio": (0, 1, 0), "speedup": (1, 1, 0)}
+_DIVISORS = {key: one.divisor for key, one in CHANGES.items() if one.divisor is not None}
 
 
 class Undefined(ClaimcheckError):
@@ -72,15 +72,18 @@ class Figures:
         return 0.0 if abs(change) <= self.noise else change
 
     def _change(self, key: str, centre: Value, sides: list[Value]) -> Value:
-        if key not in _QUOTIENTS:
+        if key not in _DIVISORS:
             return 0 - centre if key == "drop" else centre
-        below, factor, shift = _QUOTIENTS[key]
-        if np.any(np.abs(sides[below]) <= self.noise):
-            raise Undefined(f"'{key}' divides by {'ab'[below]}, which is or may be 0; claim 'diff'")
-        if shift and np.any(np.less(sides[below], 0)):
+        self._need_divisor(key, sides[_DIVISORS[key]], self.noise)
+        a, b = sides
+        # A difference that was only floating-point noise stays none.
+        return cast(Value, CHANGES[key].compute(a, a + (b - a) * (centre != 0)))
+
+    def _need_divisor(self, key: str, divisor: Value, doubt: float) -> None:
+        if np.any(np.abs(divisor) <= doubt):
+            raise Undefined(f"'{key}' divides by {'ab'[_DIVISORS[key]]}, which is or may be 0; claim 'diff'")
+        if CHANGES[key].kind is Kind.RELATIVE and np.any(np.less(divisor, 0)):
             raise Undefined(f"'{key}' has no meaning where a is negative; claim 'diff'")
-        # Written through the difference, so that noise which was removed from it stays removed.
-        return factor * (1 - 2 * below) * centre / sides[below] + (factor + shift)
 
     def change(self, key: str) -> float:
         return self._change(key, self.centre, self.summaries)
@@ -107,7 +110,7 @@ class Figures:
 
     @cached_property
     def _resampled(self) -> tuple[Floats, list[Floats]]:
-        reading, is_linear = self.reading, self.reading.summary in ("mean", "sum") and self.of not in _QUOTIENTS
+        reading, is_linear = self.reading, self.reading.summary in ("mean", "sum") and self.of not in _DIVISORS
         columns = [self.d] if is_linear else self.sample.columns
         groups, clusters = self.sample.groups, self.sample.clusters
         if groups is None:
@@ -124,15 +127,15 @@ class Figures:
         self._need_spread()
         if self.reading.method == "bootstrap":
             error = float(self._draws(of).std(ddof=1))
-        elif of in _QUOTIENTS:
+        elif of in _DIVISORS:
             self.change(of)
-            below, columns = _QUOTIENTS[of][0], self.sample.columns
+            below, columns = _DIVISORS[of], self.sample.columns
             # The delta method for R = top / bottom: the SE of (top − R · bottom) / the mean of bottom.
             base = self.summaries[below]
             error = self._error_of((columns[1 - below] - self.summaries[1 - below] / base * columns[below]) / base)[0]
         else:
             error = self._plain_error[0]
-        return 0.0 if error <= (NOISE if of in _QUOTIENTS else self.noise) else error
+        return 0.0 if error <= (NOISE if of in _DIVISORS else self.noise) else error
 
     def _error_of(self, values: Floats) -> tuple[float, float]:
         """The standard error of their mean or average, and its degrees of freedom."""
@@ -249,32 +252,26 @@ class Figures:
         low, high = (resampling.quantile_range(self._draws(self.of), share) for share in (tail, 1 - tail))
         return {"low": low, "high": high, "margin": ((high[0] - low[1]) / 2, (high[1] - low[0]) / 2)}[key]
 
-    def _slack(self, key: str) -> float:
-        """How far the rounding of the scores may have moved a figure. Counts and p are taken as they are."""
+    def _slack(self, key: str) -> tuple[float, float]:
+        """The `slack` and `skew` that the rounding of the scores gives a figure. Counts and p are taken as they are."""
         slacks = self.sample.slacks
         if not any(slacks) or STATISTICS[key].kind in (Kind.COUNT, Kind.SHARE):
-            return 0.0
+            return 0.0, 0.0
         if key in ("value", "a", "b"):
-            return slacks[key == "b"]
+            return slacks[key == "b"], 0.0
         if key == "sum":
-            return slacks[0] * (1 if self.reading.summary == "sum" else self.n)
-        change, slack = self.of if key in ("se", "margin", "low", "high") else key, sum(slacks)
-        if change in _QUOTIENTS:
-            below = _QUOTIENTS[change][0]
-            top, bottom = abs(self.summaries[1 - below]), abs(self.summaries[below])
-            slack = (slacks[1 - below] + slacks[below] * top / bottom) / bottom
+            return slacks[0] * (1 if self.reading.summary == "sum" else self.n), 0.0
+        if not (self.sample.recorded or self.d.any()):
+            return 0.0, 0.0
+        change, slack, skew = self.of if key in ("se", "margin", "low", "high") else key, sum(slacks), 0.0
+        if (below := _DIVISORS.get(change)) is not None:
+            self._need_divisor(change, self.summaries[below], slacks[below])
+            least, most = span_of(CHANGES[change].compute, self.summaries, slacks)
+            slack, skew = (most - least) / 2, (most + least) / 2 - self.change(change)
         # A standard error moves √n times less than the mean, and a margin is about two of them.
         of_se = slack / self.n**0.5
         moved = {"se": of_se, "margin": 2 * of_se, "low": slack + 2 * of_se, "high": slack + 2 * of_se}
-        return moved.get(key, slack) if self.sample.recorded or self.d.any() else 0.0
-
-    def _recorded_slack(self, key: str, value: float) -> tuple[float, float]:
-        """The slack and the skew. Recorded figures may be so coarse that their quotient's range is lopsided."""
-        if key not in _QUOTIENTS or not any(self.sample.slacks):
-            return self._slack(key), 0.0
-        a, b = ((side - slack, side + slack) for side, slack in zip(self.summaries, self.sample.slacks, strict=True))
-        corners = [self.change_between(key, one, other) for one in a for other in b]
-        return (max(corners) - min(corners)) / 2, (max(corners) + min(corners)) / 2 - value
+        return (moved[key], 0.0) if key in moved else (slack, skew)
 
     def quantity(self, key: str) -> Quantity:
         statistic = STATISTICS[key]
@@ -286,7 +283,7 @@ class Figures:
                 f"a measurement has no per-query data, and so no '{key}'; claim its value or a change"
             )
         value, kind = statistic.compute(self), statistic.kind
-        if key in ("se", "margin", "low", "high") and self.of in _QUOTIENTS:
+        if key in ("se", "margin", "low", "high") and self.of in _DIVISORS:
             kind = STATISTICS[self.of].kind
         elif kind is Kind.SCORE and self.reading.summary == "sum":
             kind = Kind.TOTAL
@@ -302,7 +299,7 @@ class Figures:
         exact = key == "level" and round(value, 3) == value
         is_fraction, resampled = self.size <= 1 + NOISE, self.resampled_range(key, value)
         stated = self.sample.recorded and kind is Kind.SCORE
-        slack, skew = self._recorded_slack(key, value) if self.sample.recorded else (self._slack(key), 0.0)
+        slack, skew = self._slack(key)
         return Quantity(
             value, kind, self.sample.unit, is_fraction, noise, resampled, exact, slack, skew, stated,
             may_be_multiple=kind in (Kind.SCORE, Kind.SPREAD) and may_be_multiple(self.sample.metric, is_fraction),
@@ -327,6 +324,11 @@ def _margin(figures: Figures) -> float:
     return (high - low) / 2
 
 
+def _of_change(key: str) -> Statistic:
+    formula = CHANGES[key].formula.format("a", "b").replace(" / ", "/")
+    return Statistic((2,), CHANGES[key].kind, formula, partial(Figures.change, key=key))
+
+
 STATISTICS = {
     "value": Statistic((1,), Kind.SCORE, "the summary of the scores", lambda f: f.summaries[0]),
     "a": Statistic((2,), Kind.SCORE, "the summary of a, over the paired queries", lambda f: f.summaries[0]),
@@ -335,12 +337,7 @@ STATISTICS = {
     "share": Statistic((1, 2), Kind.SHARE, "the queries counted / all queries", lambda f: f.sample.share),
     "sum": Statistic((1,), Kind.TOTAL, "the total of the scores", lambda f: float(f.pooled("sum").sum())),
     "sd": Statistic((1, 2), Kind.SPREAD, "the sample deviation (n − 1)", Figures.sd),
-    "diff": Statistic((2,), Kind.DIFFERENCE, "b − a", lambda f: f.change("diff")),
-    "drop": Statistic((2,), Kind.DIFFERENCE, "a − b", lambda f: f.change("drop")),
-    "relative": Statistic((2,), Kind.RELATIVE, "b/a − 1", lambda f: f.change("relative")),
-    "relativeDrop": Statistic((2,), Kind.RELATIVE, "1 − b/a", lambda f: f.change("relativeDrop")),
-    "ratio": Statistic((2,), Kind.RATIO, "b/a", lambda f: f.change("ratio")),
-    "speedup": Statistic((2,), Kind.RATIO, "a/b", lambda f: f.change("speedup")),
+    **{key: _of_change(key) for key in CHANGES},
     "se": Statistic((1, 2), Kind.SPREAD, "the standard error", lambda f: f.se(f.of)),
     "margin": Statistic((1, 2), Kind.SPREAD, "half the interval's width", _margin),
     "low": Statistic((1, 2), Kind.SPREAD, "the interval's lower end", lambda f: f.interval(f.of)[0]),

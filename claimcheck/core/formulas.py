@@ -1,12 +1,12 @@
-"""A formula over figures. It is parsed and never executed, and the rounding and units of its terms carry through."""
+"""Arithmetic on figures, through which their rounding and units carry. A formula is parsed, and never executed."""
 
 import ast
 import re
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -23,6 +23,37 @@ CALLS = ("min", "max", "mean", "abs")
 _ALLOWED = f"use numbers, terms, brackets, + - * / ** and {', '.join(CALLS)}"
 _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.UAdd, ast.USub)
 _BOXES = 4096
+
+
+class Change(NamedTuple):
+    """A way to say how b differs from a."""
+
+    kind: Kind
+    # With {0} for a and {1} for b.
+    formula: str
+    compute: Callable[[Any, Any], Any]
+    # Which of a and b it divides by.
+    divisor: int | None = None
+
+
+CHANGES = {
+    "diff": Change(Kind.DIFFERENCE, "{1} − {0}", lambda a, b: b - a),
+    "drop": Change(Kind.DIFFERENCE, "{0} − {1}", lambda a, b: a - b),
+    "relative": Change(Kind.RELATIVE, "{1} / {0} − 1", lambda a, b: b / a - 1, divisor=0),
+    "relativeDrop": Change(Kind.RELATIVE, "1 − {1} / {0}", lambda a, b: 1 - b / a, divisor=0),
+    "ratio": Change(Kind.RATIO, "{1} / {0}", lambda a, b: b / a, divisor=0),
+    "speedup": Change(Kind.RATIO, "{0} / {1}", lambda a, b: a / b, divisor=1),
+}
+
+
+def span_of(compute: Callable[..., float], values: Sequence[float], slacks: Sequence[float]) -> tuple[float, float]:
+    """The least and the most that a result may be, if each value may be off by its slack and moves it one way only."""
+    plain, steps = compute(*values), []
+    for at, slack in enumerate(slacks):
+        rises = not slack or compute(*values[:at], values[at] + slack, *values[at + 1 :]) >= plain
+        steps.append(slack if rises else -slack)
+    least, most = (compute(*(one + way * step for one, step in zip(values, steps, strict=True))) for way in (-1, 1))
+    return least, most
 
 
 @frozen(eq=False)

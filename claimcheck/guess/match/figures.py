@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 
 from claimcheck.claims.results import CONSISTENT, RECOMPUTED, RECORDED
 from claimcheck.core.check import OK, check
+from claimcheck.core.formulas import CHANGES, span_of
 from claimcheck.core.metrics import usual_direction
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.core.units import PERCENT, POINTS, conversion
@@ -120,19 +121,19 @@ class Operation(NamedTuple):
     cues: str = ""
 
 
+def _change(key: str, cues: str = "") -> Operation:
+    change = CHANGES[key]
+    unit = {Kind.RELATIVE: FRACTION, Kind.RATIO: ""}.get(change.kind)
+    return Operation(change.formula, change.formula.replace("−", "-"), change.compute, unit, cues)
+
+
 OPERATIONS = {
-    "diff": Operation("{1} − {0}", "{1} - {0}", lambda a, b: b - a, None, "delta gain improvement lift vs pp point"),
-    "drop": Operation("{0} − {1}", "{0} - {1}", lambda a, b: a - b, None),
-    "relative": Operation(
-        "{1} / {0} − 1", "{1} / {0} - 1", lambda a, b: b / a - 1, FRACTION, "delta gain improvement relative percent"
-    ),
-    "relativeDrop": Operation(
-        "1 − {1} / {0}", "1 - {1} / {0}", lambda a, b: 1 - b / a, FRACTION, "delta reduction saving saved percent"
-    ),
-    "ratio": Operation(
-        "{1} / {0}", "{1} / {0}", lambda a, b: b / a, "", "ratio speedup multiplier relative per percent rate x vs"
-    ),
-    "speedup": Operation("{0} / {1}", "{0} / {1}", lambda a, b: a / b, ""),
+    "diff": _change("diff", "delta gain improvement lift vs pp point"),
+    "drop": _change("drop"),
+    "relative": _change("relative", "delta gain improvement relative percent"),
+    "relativeDrop": _change("relativeDrop", "delta reduction saving saved percent"),
+    "ratio": _change("ratio", "ratio speedup multiplier relative per percent rate x vs"),
+    "speedup": _change("speedup"),
     "share": Operation(
         "{0} / the total", "{0} / ({sum})", lambda a, *rest: a / (a + sum(rest)), FRACTION, "percent share rate"
     ),
@@ -163,8 +164,8 @@ def combined(name: str, operands: Sequence[Figure]) -> Figure | None:
     values = [one.value for one in alike]
     try:
         value = operation.compute(*values)
-        moved = ([*values[:at], one.value + one.slack, *values[at + 1 :]] for at, one in enumerate(alike) if one.slack)
-        slack = 1.02 * sum(abs(operation.compute(*one) - value) for one in moved)
+        least, most = span_of(operation.compute, values, [one.slack for one in alike])
+        slack = max(most - value, value - least)
     except ZeroDivisionError:
         return None
     if operation.unit is not None:

@@ -7,6 +7,7 @@ from attrs import frozen
 
 from claimcheck.core.check import OK
 from claimcheck.core.figures import Figures
+from claimcheck.core.formulas import CHANGES
 from claimcheck.core.reading import Reading
 from claimcheck.core.verdicts import verdict_of
 from claimcheck.guess.facts.facts import Facts
@@ -17,8 +18,6 @@ from claimcheck.guess.match.grids import Board
 from claimcheck.guess.match.paired import sample_of
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.statements import BOLD, are_alike
-
-_GAINS = ("diff", "drop", "relative", "relativeDrop", "ratio", "speedup")
 
 
 @frozen
@@ -55,7 +54,7 @@ def _at(slot: Slot, words: str, a: Figure, b: Figure) -> _Shown:
 
 def _shown(bound: Bound) -> Iterator[_Shown]:
     for slot, verdict in bound.verdicts.items():
-        if verdict.status == OK and (one := verdict.figure) and len(one.operands) == 2 and one.operation in _GAINS:
+        if verdict.status == OK and (one := verdict.figure) and len(one.operands) == 2 and one.operation in CHANGES:
             yield _at(slot, slot.printed.text, *one.operands)
     for said in bound.statements:
         if said.sentence and said.direction and said.kind != BOLD:
