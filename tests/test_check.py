@@ -7,9 +7,9 @@ import pytest
 from helpers import PAIR, read, write, write_claims, write_run
 
 import claimcheck
+from claimcheck.claims.causes import Cause
 from claimcheck.claims.explaining import explain
 from claimcheck.claims.project import open_project
-from claimcheck.claims.results import Cause
 from claimcheck.claims.verification import examine
 from claimcheck.core.check import Fault, check
 from claimcheck.core.grammar import parse_number

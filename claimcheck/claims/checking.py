@@ -6,20 +6,20 @@ import numpy as np
 from attrs import evolve, frozen
 
 from claimcheck.claims import querying
+from claimcheck.claims.causes import Cause, Hint, in_full, last_digit_slip, off_by
 from claimcheck.claims.deriving import basis_of, quantity_of, standings, stray_terms, term_quantities
 from claimcheck.claims.explaining import explain
 from claimcheck.claims.judging import as_claimed, as_count, as_meant, assumed_unit
 from claimcheck.claims.locating import Absence, Located, Locator, Sighting
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
-from claimcheck.claims.results import QUERIED, STATEMENT, Cause, Check, Hint, Place
+from claimcheck.claims.results import QUERIED, STATEMENT, Check, Place
 from claimcheck.core.check import ERROR, FAIL, OK, Fault, Judgement
 from claimcheck.core.check import check as check_number
 from claimcheck.core.figures import KEYS, STATISTICS
 from claimcheck.core.grammar import parse_number
 from claimcheck.core.ranks import RANK, in_digits
 from claimcheck.core.rounding import Kind, Quantity
-from claimcheck.core.slips import in_full, last_digit_slip, off_by
 from claimcheck.core.units import SPELLINGS, is_physical
 from claimcheck.core.verdicts import (
     equivalence_interval,

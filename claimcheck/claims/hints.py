@@ -1,4 +1,4 @@
-"""Likely causes of a wrong number. Each is found by computing it, and none is given that luck could have produced."""
+"""The likely causes of a claim's wrong number. Each is found by computing it."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -8,11 +8,21 @@ from typing import Any
 
 from attrs import evolve
 
+from claimcheck.claims.causes import (
+    CONFUSED,
+    LUCK,
+    MOST_RIVALS,
+    Cause,
+    Hint,
+    confused_change,
+    fitting_rivals,
+    last_digit_slip,
+    swapped_digits,
+)
 from claimcheck.claims.explaining import slipped_unit
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.querying import INTEGER_DIVISION, undivided
-from claimcheck.claims.results import Cause, Hint
 from claimcheck.core.check import OK, Judgement, check, unit_factor
 from claimcheck.core.estimates import two_sided_p
 from claimcheck.core.figures import Figures
@@ -21,20 +31,15 @@ from claimcheck.core.grammar import Printed
 from claimcheck.core.ranks import RANK
 from claimcheck.core.reading import PERCENTILES, Reading
 from claimcheck.core.rounding import Kind, Quantity, reprint, tolerance
-from claimcheck.core.slips import last_digit_slip, swapped_digits
 from claimcheck.core.units import PERCENT, POINTS, is_physical
 from claimcheck.errors import ClaimcheckError
 from claimcheck.runs.model import System
 from claimcheck.runs.sampling import Queries
 
-# The chance, summed over all the other rows, runs, metrics and groups tried, that one fits a random wrong number.
-LUCK = 0.1
-_MOST_CANDIDATES = 60
-_MOVED = {"diff": "relative", "drop": "relativeDrop", "relative": "diff", "relativeDrop": "drop"}
 _SPREADS = {"se": "the standard error", "sd": "the standard deviation", "margin": "the interval's half-width"}
 _NEIGHBOURS = {"ratio": ["relative"], "wins": ["ties"], "losses": ["ties"], "low": ["high"], "high": ["low"]}
 _OTHER_INTERVAL = {"normal": ("t", "the t interval, not 1.96·SE"), "t": ("normal", "1.96·SE, not t")}
-Candidate = tuple[str, Sequence[System], str, Reading]
+_Rival = tuple[str, Sequence[System], str, Reading]
 
 
 class Hints:
@@ -126,15 +131,15 @@ class Hints:
             yield f"{text} is the difference in points, taken for percent: write points, or pp"
         if self._chance > 2.5 * LUCK:
             return
-        if self._key in _MOVED and number.unit in (PERCENT, POINTS):
-            other = self._figures.quantity(_MOVED[self._key])
+        if self._key in CONFUSED and number.unit in (PERCENT, POINTS):
+            other = self._figures.quantity(CONFUSED[self._key])
             if self._fits(other, evolve(number, unit=PERCENT)):
                 in_points = evolve(number, unit=POINTS)
                 if other.kind is Kind.RELATIVE and unit_factor(POINTS, quantity):
                     right = reprint(in_points, quantity.value * (unit_factor(POINTS, quantity) or 1))
                     yield f"{text} is the relative change in percent; the difference is {right.replace('%', ' points')}"
                 elif other.kind is not Kind.RELATIVE:
-                    yield f"{text} is the difference in points, not the relative change in percent"
+                    yield confused_change(number, CONFUSED[self._key])
         elif number.unit is None and self._fits(quantity, evolve(number, unit=PERCENT)):
             yield f"{text} is this figure times 100: give it its unit, such as % or points"
         elif self._claim.formula or self._claim.query:
@@ -269,7 +274,7 @@ class Hints:
     def _other_mean(self) -> Iterator[str]:
         """A mean of group means for a pooled one or the reverse, and other ways to make one score of several trials."""
         reading, sample, system = self._claim.reading, self._figures.sample, self._systems[0]
-        if sample.recorded or reading.summary != "mean" or self._key not in ("value", "a", "b", *_MOVED):
+        if sample.recorded or reading.summary != "mean" or self._key not in ("value", "a", "b", *CONFUSED):
             return
         changes: list[dict[str, Any]] = [{"average": label} for label in (None, *system.run.labels)]
         if (trials := system.run.rows[system.row].trials.get(sample.metric)) is not None:
@@ -285,16 +290,9 @@ class Hints:
                     return
 
     def _elsewhere(self) -> Iterator[str]:
-        budget = LUCK
-        for dimension in (self._other_rows, self._other_runs, self._other_metrics, self._other_groups):
-            affordable = min(_MOST_CANDIDATES, int(budget / self._chance))
-            candidates = list(islice(dimension(), affordable + 1))
-            if len(candidates) > affordable:
-                continue
-            budget -= len(candidates) * self._chance
-            fitting = [words for words, *question in candidates if self._gives(*question)]  # type: ignore[arg-type]
-            if len(fitting) == 1:
-                yield f"{self._number.text} is what {fitting[0]}"
+        kinds = (self._other_rows(), self._other_runs(), self._other_metrics(), self._other_groups())
+        for words, *_ in fitting_rivals(kinds, self._chance, lambda rival: self._gives(*rival[1:])):
+            yield f"{self._number.text} is what {words}"
 
     def _sides(self) -> list[int]:
         return {"a": [0], "b": [1]}.get(self._key, list(range(len(self._systems))))
@@ -302,7 +300,7 @@ class Hints:
     def _replaced(self, side: int, system: System) -> list[System]:
         return [system if index == side else one for index, one in enumerate(self._systems)]
 
-    def _other_rows(self) -> Iterator[Candidate]:
+    def _other_rows(self) -> Iterator[_Rival]:
         question = self._claim.about, self._claim.reading
         for row in dict.fromkeys(row for side in self._sides() for row in self._systems[side].run.rows):
             moved = [one.run.pick(row) if row in one.run.rows else one for one in self._systems]
@@ -312,9 +310,9 @@ class Hints:
                     decides = all(one.decides(self._project.claims.deciding_rows) for one in systems)
                     yield f"row {row} gives" + ("; only core decides" if not decides else ""), systems, *question
 
-    def _other_runs(self) -> Iterator[Candidate]:
+    def _other_runs(self) -> Iterator[_Rival]:
         used = [system.run.sha256 for system in self._systems]
-        for name in self._project.catalog.names()[:_MOST_CANDIDATES]:
+        for name in self._project.catalog.names()[:MOST_RIVALS]:
             with suppress(ClaimcheckError):
                 run = self._project.catalog.run(name)
                 for side in self._sides() if run.sha256 not in used or not run.sha256 else ():
@@ -328,13 +326,13 @@ class Hints:
                     if systems != self._systems and len(set(systems)) == len(systems):
                         yield f"{who} gives", systems, self._claim.about, self._claim.reading
 
-    def _other_metrics(self) -> Iterator[Candidate]:
+    def _other_metrics(self) -> Iterator[_Rival]:
         system, sample = self._systems[0], self._figures.sample
         for metric in system.scores if self._claim.metric else ():
             if metric != sample.metric and system.run.info(metric).unit == sample.unit:
                 yield f"the metric {metric} gives", self._systems, metric, self._claim.reading
 
-    def _other_groups(self) -> Iterator[Candidate]:
+    def _other_groups(self) -> Iterator[_Rival]:
         reading = self._claim.reading
         if reading.where:
             yield "all queries give", self._systems, self._claim.about, evolve(reading, where=())

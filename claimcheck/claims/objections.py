@@ -7,13 +7,14 @@ from itertools import product
 
 from attrs import evolve
 
+from claimcheck.claims.causes import Cause
 from claimcheck.claims.checking import Finding
 from claimcheck.claims.deriving import basis_of, printed_term
 from claimcheck.claims.judging import bound_in_words
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.respelling import changed_digits, is_typed_out, new_digits
-from claimcheck.claims.results import CONSISTENT, STATEMENT, Cause
+from claimcheck.claims.results import CONSISTENT, STATEMENT
 from claimcheck.claims.verification import Examination
 from claimcheck.core.check import FAIL, OK, Judgement
 from claimcheck.core.ranks import RANK

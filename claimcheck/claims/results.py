@@ -1,7 +1,6 @@
 """What verifying returns."""
 
 from collections.abc import Mapping
-from enum import Enum, auto
 
 from attrs import frozen
 
@@ -42,25 +41,6 @@ class Unlisted(Place):
     quote: str | None = None
     section: str | None = None
     cell: Mapping[str, str] | None = None
-
-
-class Cause(Enum):
-    UNIT = auto()
-    SWAPPED = auto()
-    OTHER_STATISTIC = auto()
-    ROUNDING = auto()
-    TYPING = auto()
-    OTHER_READING = auto()
-    OTHER_SCORES = auto()  # another run, row, metric or group
-    WORDING = auto()
-
-
-@frozen
-class Hint:
-    """A likely cause of a FAIL. Programs branch on `cause`; `Check.hints` has the texts."""
-
-    cause: Cause
-    text: str
 
 
 @frozen

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from attrs import frozen
 
+from claimcheck.claims.causes import Cause
 from claimcheck.claims.checking import Finding
 from claimcheck.claims.editing import Editable, editing
 from claimcheck.claims.model import Claim
@@ -14,7 +15,7 @@ from claimcheck.claims.objections import Failing, objections
 from claimcheck.claims.parsing import parse_claims
 from claimcheck.claims.project import Project
 from claimcheck.claims.respelling import respelled
-from claimcheck.claims.results import ERROR, FAIL, OK, Cause, Check
+from claimcheck.claims.results import ERROR, FAIL, OK, Check
 from claimcheck.claims.verification import Examination, examine, require_claims
 from claimcheck.core.results import Record, Result, as_record
 from claimcheck.errors import ClaimcheckError, suggest

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
+from claimcheck.claims.causes import in_full
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.querying import with_values
@@ -13,7 +14,6 @@ from claimcheck.core.check import Judgement
 from claimcheck.core.figures import STATISTICS, Figures
 from claimcheck.core.ranks import RANK
 from claimcheck.core.reading import CHOICES, Reading
-from claimcheck.core.slips import in_full
 from claimcheck.core.units import PERCENT, POINTS, is_physical
 from claimcheck.errors import ClaimcheckError
 from claimcheck.render.checks import computed_text

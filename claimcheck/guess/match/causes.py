@@ -4,15 +4,12 @@ import math
 
 import numpy as np
 
-from claimcheck.core.slips import last_digit_slip, swapped_digits
+from claimcheck.claims.causes import CONFUSED, LUCK, confused_change, fitting_rivals, last_digit_slip, swapped_digits
 from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.match.decision import Verdict
 from claimcheck.guess.match.describing import about, describe
 from claimcheck.guess.match.figures import Figure, combined, figure_of
 from claimcheck.guess.match.slots import Slot
-
-# The chance, over all the rivals tried, that one fits a random wrong number.
-_LUCK = 0.1
 
 
 def cause_of(facts: Facts, verdict: Verdict) -> str | None:
@@ -37,13 +34,9 @@ def _last_digit(slot: Slot, figure: Figure) -> str | None:
 
 
 def _other_change(slot: Slot, figure: Figure) -> str | None:
-    others = {"relative": "diff", "relativeDrop": "drop", "diff": "relative", "drop": "relativeDrop"}
-    other = combined(others[figure.operation], figure.operands) if figure.operation in others else None
-    if other and other.fits(slot):
-        kinds = ("the difference in points", "the relative change in percent")
-        is_relative = "relative" in str(other.operation)
-        return f"{slot.printed.text} is {kinds[is_relative]}, not {kinds[not is_relative]}"
-    return None
+    key = CONFUSED.get(figure.operation or "")
+    other = combined(key, figure.operands) if key else None
+    return confused_change(slot.printed, key) if key and other and other.fits(slot) else None
 
 
 def _without_zeros(facts: Facts, slot: Slot, figure: Figure) -> str | None:
@@ -55,7 +48,7 @@ def _without_zeros(facts: Facts, slot: Slot, figure: Figure) -> str | None:
         return None
     scores = facts.sheet(figure.fact).records.scores.get(asked.metric)
     kept = [] if scores is None else [one for one in scores[facts.rows_of(figure.fact)].tolist() if one and one == one]
-    if kept and slot.luck < _LUCK and Figure(float(np.mean(kept)), figure.unit, figure.basis).fits(slot):
+    if kept and slot.luck < LUCK and Figure(float(np.mean(kept)), figure.unit, figure.basis).fits(slot):
         return f"{slot.printed.text} is the mean without the {(about(facts, figure.fact).n or 0) - len(kept):,} zeros"
     return None
 
@@ -64,11 +57,6 @@ def _best_rival(facts: Facts, slot: Slot, figure: Figure) -> Figure | None:
     """The one fact that fits and differs in one coordinate, if so few were tried that it is no luck."""
     if figure.fact is None:
         return None
-    budget = _LUCK
-    rivals = (facts.alike(figure.fact, [at]) for at in np.flatnonzero(facts.coordinates_of(figure.fact)).tolist())
-    for others in sorted(rivals, key=len):
-        if (budget := budget - (len(others) - 1) * slot.luck) < 0:
-            break
-        if fitting := [one for fact in others.tolist() if (one := figure_of(facts, fact)).fits(slot)]:
-            return fitting[0]
-    return None
+    alike = (facts.alike(figure.fact, [at]) for at in np.flatnonzero(facts.coordinates_of(figure.fact)).tolist())
+    kinds = ((figure_of(facts, one) for one in own.tolist() if one != figure.fact) for own in sorted(alike, key=len))
+    return next(fitting_rivals(kinds, slot.luck, lambda one: one.fits(slot)), None)

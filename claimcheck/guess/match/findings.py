@@ -7,11 +7,11 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from claimcheck.claims.causes import in_full, last_digit_slip, off_by
 from claimcheck.claims.explaining import true_value
 from claimcheck.claims.results import CONSISTENT, RECOMPUTED, Check, Place
 from claimcheck.core.check import FAIL, OK, Judgement
 from claimcheck.core.rounding import Kind, Quantity
-from claimcheck.core.slips import in_full, last_digit_slip, off_by
 from claimcheck.errors import count, listing, shorten
 from claimcheck.guess.match.binder import Bound
 from claimcheck.guess.match.causes import cause_of

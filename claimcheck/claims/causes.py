@@ -1,9 +1,59 @@
-"""Small ways in which a printed number comes to differ from its figure."""
+"""How a number comes to be wrong. `verify` and `audit` try these causes, and give none that luck could explain."""
 
 import math
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
+from itertools import islice
+from typing import TypeVar
+
+from attrs import frozen
 
 from claimcheck.core.grammar import Printed
 from claimcheck.core.rounding import reprint
+
+# The chance, summed over all the other rows, runs, metrics and groups tried, that one fits a random wrong number.
+LUCK = 0.1
+MOST_RIVALS = 60
+# Each change, and the one that it is mistaken for.
+CONFUSED = {"diff": "relative", "drop": "relativeDrop", "relative": "diff", "relativeDrop": "drop"}
+Rival = TypeVar("Rival")
+
+
+class Cause(Enum):
+    UNIT = auto()
+    SWAPPED = auto()
+    OTHER_STATISTIC = auto()
+    ROUNDING = auto()
+    TYPING = auto()
+    OTHER_READING = auto()
+    OTHER_SCORES = auto()  # another run, row, metric or group
+    WORDING = auto()
+
+
+@frozen
+class Hint:
+    """A likely cause of a FAIL. Programs branch on `cause`; `Check.hints` has the texts."""
+
+    cause: Cause
+    text: str
+
+
+def fitting_rivals(kinds: Iterable[Iterable[Rival]], chance: float, fits: Callable[[Rival], bool]) -> Iterator[Rival]:
+    """Of each kind of rival, such as the other rows, the only one that fits. Each may fit by luck, with `chance`."""
+    budget = LUCK
+    for kind in kinds:
+        affordable = min(MOST_RIVALS, int(budget / chance) if chance else MOST_RIVALS)
+        if len(rivals := list(islice(kind, affordable + 1))) <= affordable:
+            budget -= len(rivals) * chance
+            fitting = list(filter(fits, rivals))
+            yield from fitting if len(fitting) == 1 else ()
+
+
+def confused_change(number: Printed, printed: str) -> str:
+    """`printed` is the key of the change that the number is, in place of the one that was meant."""
+    points, percent = "the difference in points", "the relative change in percent"
+    found, meant = (percent, points) if printed.startswith("relative") else (points, percent)
+    return f"{number.text} is {found}, not {meant}"
 
 
 def last_digit_slip(number: Printed, value: float) -> str | None:
