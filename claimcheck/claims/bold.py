@@ -61,9 +61,13 @@ def _contests(findings: Sequence[Finding], located: Mapping[Claim, Located]) -> 
     return [_as_shares(own, wholes) for own in contests.values() if any(one.number.is_bold for _, one, _ in own)]
 
 
-def check_bold(project: Project, findings: Sequence[Finding], located: Mapping[Claim, Located]) -> Iterator[Finding]:
-    for entrants in _contests(findings, located):
-        yield from _judge_contest(project, entrants)
+def check_bold(
+    project: Project, findings: Sequence[Finding], located: Mapping[Claim, Located]
+) -> tuple[list[Finding], list[str]]:
+    """The bold marks that are not in order, and warnings for those that could not be checked."""
+    contests = _contests(findings, located)
+    wrong = [one for entrants in contests for one in _judge_contest(project, entrants)]
+    return wrong, list(_unranked(findings, located, contests))
 
 
 def _as_shares(entrants: list[Entrant], wholes: Mapping[Claim, object]) -> list[Entrant]:
@@ -83,7 +87,9 @@ def _as_shares(entrants: list[Entrant], wholes: Mapping[Claim, object]) -> list[
     ]
 
 
-def unranked_cells(findings: Sequence[Finding], located: Mapping[Claim, Located]) -> Iterator[str]:
+def _unranked(
+    findings: Sequence[Finding], located: Mapping[Claim, Located], contests: list[list[Entrant]]
+) -> Iterator[str]:
     """Warnings for what a table's bold check passes over: bold cells with no claim or no rival, or no bold at all."""
     claimed = {sighting.number.block for finding in findings for sighting, _ in finding.sightings}
     grids = {
@@ -92,7 +98,7 @@ def unranked_cells(findings: Sequence[Finding], located: Mapping[Claim, Located]
         if claim.cell and claim.cell.table.bold
         for post, grid, _ in one.cells
     }
-    contested = {one.number.block for own in _contests(findings, located) if own[1:] for _, one, _ in own}
+    contested = {one.number.block for own in contests if own[1:] for _, one, _ in own}
     for grid, post in grids.items():
         cells = [cell for row in grid.rows for cell in grid.across(row)]
         if not any(style & BOLD for one in cells if grid.holds_result(one.block) for style in one.block.styles):
@@ -167,10 +173,7 @@ def _judge_contest(project: Project, entrants: list[Entrant]) -> Iterator[Findin
                     for place, (one, _) in zip(finding.check.places, finding.sightings, strict=True)
                     if one is sighting
                 ),
-                hints=(),
                 context=finding.claim.cell.name if finding.claim and finding.claim.cell else None,
-                off_by=None,
-                slip=False,
                 places=(),
                 warnings=(),
             )

@@ -1,9 +1,11 @@
 """Words for a number that did not pass. They are found after the check, and change nothing about it."""
 
 import math
+import re
 
 from attrs import evolve
 
+from claimcheck.claims.locating import Located, Sighting
 from claimcheck.core.check import ERROR, OK, Fault, Judgement, check, unit_factor
 from claimcheck.core.grammar import Printed
 from claimcheck.core.rounding import Kind, Quantity, matches, reprint
@@ -114,6 +116,20 @@ def _fitting_unit(value: float, unit: str | None) -> str | None:
     ladder = _ladder(unit)
     fitting = [one for one in ladder if abs(value) * (conversion(unit, one) or 1) >= 1] or ladder[:1]
     return fitting[-1] if fitting and fitting[-1] != unit else None
+
+
+def assumed_unit(sighting: Sighting, meant: Printed, quantity: Quantity, located: Located) -> str | None:
+    """Says which unit a bare number was given, if a word follows it that the quote does not: that may be its unit."""
+    number, printed = sighting.number, sighting.number.printed
+    unit = meant.unit or (quantity.unit if quantity.kind.has_metric_unit else None)
+    if printed.unit or printed.problem or not unit:
+        return None
+    word = re.compile(r"[\s-]?([^\W\d_][\w/]{0,30})").match(number.block.text, printed.end)
+    if not word or word[1] == unit:
+        return None
+    if any(one.block is number.block and one.start <= word.start(1) < one.end for *_, one in located.matches):
+        return None
+    return f'"{printed.text} {word[1]}" is taken to be in {"×" if unit == TIMES else unit}'
 
 
 def slipped_unit(number: Printed, quantity: Quantity) -> str | None:

@@ -17,13 +17,15 @@ from claimcheck.claims.causes import (
     confused_change,
     fitting_rivals,
     last_digit_slip,
+    off_by,
     swapped_digits,
 )
+from claimcheck.claims.checking import Finding
 from claimcheck.claims.explaining import slipped_unit
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.querying import INTEGER_DIVISION, undivided
-from claimcheck.core.check import OK, Judgement, check, unit_factor
+from claimcheck.core.check import FAIL, OK, Fault, Judgement, check, unit_factor
 from claimcheck.core.estimates import two_sided_p
 from claimcheck.core.figures import Figures
 from claimcheck.core.formulas import CHANGES
@@ -36,10 +38,42 @@ from claimcheck.errors import ClaimcheckError
 from claimcheck.runs.model import System
 from claimcheck.runs.sampling import Queries
 
+# Hints recompute a lot, and past this many failures nobody reads them.
+_HINTED_FAILURES = 200
 _SPREADS = {"se": "the standard error", "sd": "the standard deviation", "margin": "the interval's half-width"}
 _NEIGHBOURS = {"ratio": ["relative"], "wins": ["ties"], "losses": ["ties"], "low": ["high"], "high": ["low"]}
 _OTHER_INTERVAL = {"normal": ("t", "the t interval, not 1.96·SE"), "t": ("normal", "1.96·SE, not t")}
 _Rival = tuple[str, Sequence[System], str, Reading]
+
+
+def explained(project: Project, findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Each wrong number with its size and its likely causes. No status changes."""
+    failures = 0
+    for finding in findings:
+        if (culprit := finding.culprit) and culprit.status == FAIL:
+            assert finding.claim and finding.quantity
+            hints = Hints(project, finding.claim, str(finding.check.statistic), finding.quantity, culprit)
+            failures += 1
+            yield _sized(finding, culprit).hinted(*hints.likely() if failures <= _HINTED_FAILURES else ())
+        else:
+            yield finding
+
+
+def _sized(finding: Finding, judgement: Judgement) -> Finding:
+    """A FAIL with where it stands, and how large it is. It is a slip only if all its places are."""
+    assert finding.quantity and finding.claim
+    quantity, cell = finding.quantity, finding.claim.cell
+    wrong = [one for _, one in finding.sightings if one and one.status == FAIL] or [judgement]
+    values = [(one.number, quantity.value * one.factor) for one in wrong if one.factor is not None]
+    is_sized = len(values) == len(wrong) and all(one.fault is Fault.WRONG_VALUE for one in wrong)
+    number = next((sighting.number for sighting, one in finding.sightings if one is judgement), None)
+    check = evolve(
+        finding.check,
+        context=cell.name if cell else number.quoted if number else None,
+        off_by=max(off_by(*one) for one in values) if is_sized else None,
+        slip=is_sized and quantity.kind is not Kind.COUNT and all(last_digit_slip(*one) for one in values),
+    )
+    return evolve(finding, check=check)
 
 
 class Hints:

@@ -5,6 +5,9 @@ import re
 from attrs import define, evolve, field, frozen
 
 from claimcheck.claims.model import CellPlace, Claim, TableClaim
+from claimcheck.claims.project import Project
+from claimcheck.core.figures import KEYS
+from claimcheck.core.meaning import Setting
 from claimcheck.core.ranks import RANK, in_digits
 from claimcheck.core.units import PERCENT, POINTS
 from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
@@ -27,8 +30,13 @@ class Sighting:
     number: Number
     header_unit: str | None = None
     prefix_quoted: bool = False
-    # For a spread or an end of an interval: the unit of the figure before it, as in "+13 points (9.1 to 16.9)".
     estimate_unit: str | None = None
+
+    @property
+    def setting(self) -> Setting:
+        text, printed = self.number.block.text, self.number.printed
+        before, after = text[max(0, printed.start - 30) : printed.start], text[printed.end : printed.end + 20]
+        return Setting(before, after, self.header_unit, self.prefix_quoted, self.estimate_unit)
 
 
 @frozen
@@ -48,6 +56,29 @@ class Located:
     cells: list[tuple[str, Grid, Cell]] = field(factory=list)
     absences: list[Absence] = field(factory=list)
     negations: list[Absence] = field(factory=list)
+    # Why it could not be looked for.
+    error: ClaimcheckError | None = None
+
+
+def locate_claims(project: Project) -> dict[Claim, Located]:
+    locator, located = Locator(), {}
+    for claim in project.claims.good:
+        try:
+            _refuse_unknown_keys(claim)
+            posts = [opened for name in claim.post if isinstance(opened := project.post(name), OpenPost)]
+            located[claim] = locator.locate(claim, posts)
+        except ClaimcheckError as error:
+            located[claim] = Located(error=error)
+    return located
+
+
+def _refuse_unknown_keys(claim: Claim) -> None:
+    slots = parse_quote(claim.quote, bool(claim.query)).slots if claim.quote is not None else []
+    for key in (key for key in claim.keys if key not in KEYS and not claim.query):
+        what = f"the quote has an unknown slot {{{key}}}" if key in slots else f"'{key}' is no key of 'published'"
+        raise ClaimcheckError(f"{what}; {suggest(key, KEYS)}")
+    if claim.cell and slots and (absent := [key for key in claim.keys if key not in slots]):
+        raise ClaimcheckError(f"the cell's quote has no slot {{{absent[0]}}}; add it")
 
 
 class Locator:

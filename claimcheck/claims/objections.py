@@ -10,13 +10,13 @@ from attrs import evolve
 from claimcheck.claims.causes import Cause
 from claimcheck.claims.checking import Finding
 from claimcheck.claims.deriving import basis_of, printed_term
-from claimcheck.claims.judging import bound_in_words
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.respelling import changed_digits, is_typed_out, new_digits
 from claimcheck.claims.results import CONSISTENT, STATEMENT
 from claimcheck.claims.verification import Examination
 from claimcheck.core.check import FAIL, OK, Judgement
+from claimcheck.core.meaning import bound_in_words
 from claimcheck.core.ranks import RANK
 from claimcheck.core.rounding import Kind, Quantity, matches
 from claimcheck.core.units import TIMES, conversion
@@ -86,7 +86,7 @@ def _place_objections(claim: Claim, finding: Finding, quantity: Quantity, projec
         new = changed_digits(judgement, quantity)
         if new and not is_typed_out(one.number, project, new[0] != judgement.number.sign, new[1]):
             yield "its sign or power is written in a way that only you can change"
-        if bound_in_words(one.number):
+        if bound_in_words(one.setting):
             yield "the words before the number may make it a bound"
         if one.post in right and not claim.cell:
             yield "its quote fits both a right number and another, which may be about something else"

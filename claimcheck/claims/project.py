@@ -18,6 +18,7 @@ from claimcheck.claims.parsing import parse_claims
 from claimcheck.core.estimates import holm
 from claimcheck.core.figures import Figures
 from claimcheck.core.reading import Reading
+from claimcheck.core.verdicts import Family
 from claimcheck.errors import ClaimcheckError, listing, suggest
 from claimcheck.io.folders import DiskFolder, Folder, exists, is_pattern
 from claimcheck.io.opening import open_folder
@@ -194,6 +195,11 @@ class Project:
             for test, corrected in holm({test: p for test, (p, _) in tests.items()}).items()
             for claim in tests[test][1]
         }
+
+    def family_of(self, claim: Claim) -> Family | None:
+        if claim.family is None:
+            return None
+        return Family(claim.family, len(self.families[claim.family]), self.corrected_p[claim])
 
     def used_runs(self) -> list[str]:
         """The runs that claims name, as they name them, and those that their queries read."""

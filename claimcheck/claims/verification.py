@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from attrs import evolve, frozen
 
 from claimcheck.claims.accounting import Account, take_account
-from claimcheck.claims.bold import check_bold, unranked_cells
+from claimcheck.claims.bold import check_bold
 from claimcheck.claims.checking import Checker, Finding
 from claimcheck.claims.idle import idle_options
-from claimcheck.claims.locating import Located
+from claimcheck.claims.locating import Located, locate_claims
 from claimcheck.claims.model import BadClaim, Claim, ClaimsFile
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import (
@@ -59,29 +59,41 @@ def require_claims(project: Project) -> Project:
 
 
 def examine(project: Project, strict: bool = False) -> Examination:
-    claims, checker = project.claims, Checker(project)
-    findings: list[Finding] = []
-    for claim in claims.claims:
+    """A loaded project's way through `verify`: locate, compute and check, explain, and count."""
+    located = locate_claims(project)
+    findings = list(_check_claims(project, located))
+    bold, bold_warnings = check_bold(project, findings, located)
+    findings += [*bold, *map(Finding, [*_check_runs(project), *_check_data(project), *_check_posts(project)])]
+    findings = _with_lines(_explained(project, findings), project.claims)
+    account = take_account(project, findings, located)
+    warnings = (*account.warnings, *bold_warnings, *_claim_warnings(project, located))
+    result = _counted(project, findings, account, warnings, strict or project.claims.strict)
+    project.close()
+    return Examination(project, findings, located, account, result)
+
+
+def _check_claims(project: Project, located: dict[Claim, Located]) -> Iterator[Finding]:
+    checker = Checker(project)
+    for claim in project.claims.claims:
         if isinstance(claim, BadClaim):
-            findings += (
-                Finding(
-                    Check(
-                        claim.id,
-                        None,
-                        ERROR,
-                        post=(claim.line and claim.post[0]) or None,
-                        line=claim.line,
-                        detail=f"{claims.name}: {one}",
-                    )
-                )
-                for one in claim.problems
-            )
+            blank = Check(claim.id, None, ERROR, post=(claim.line and claim.post[0]) or None, line=claim.line)
+            yield from (Finding(evolve(blank, detail=f"{project.claims.name}: {one}")) for one in claim.problems)
         else:
-            findings += checker.check(claim)
-    findings += list(check_bold(project, findings, checker.located))
-    findings += map(Finding, [*_check_runs(project), *_check_data(project), *_check_posts(project)])
-    findings = _with_lines(findings, claims)
-    account = take_account(project, findings, checker.located)
+            yield from checker.check(claim, located[claim])
+
+
+def _explained(project: Project, findings: list[Finding]) -> list[Finding]:
+    if not any(one.culprit for one in findings):
+        return findings
+    from claimcheck.claims.hints import explained
+
+    return list(explained(project, findings))
+
+
+def _counted(
+    project: Project, findings: list[Finding], account: Account, warnings: tuple[str, ...], strict: bool
+) -> Verification:
+    claims = project.claims
     checks = tuple(finding.check for finding in findings)
     unread = tuple(name for name in claims.posts if not isinstance(project.post(name), OpenPost))
     statuses = Counter(check.status for check in checks)
@@ -90,9 +102,8 @@ def examine(project: Project, strict: bool = False) -> Examination:
     bases = Counter(check.basis for check in checks if check.status == OK)
     others = {basis: bases[basis] for basis in (QUERIED, RECORDED, CONSISTENT)}
     counts = evolve(counts, recomputed=counts.ok - sum(others.values()), **others)
-    strict = strict or claims.strict
     exit_code = 1 if counts.fail else 2 if counts.error or (strict and (counts.unlisted or counts.unread)) else 0
-    result = Verification(
+    return Verification(
         ok=exit_code == 0,
         exit_code=exit_code,
         strict=strict,
@@ -103,14 +114,8 @@ def examine(project: Project, strict: bool = False) -> Examination:
         not_covered=tuple(evolve(one, places=_with_status(one.places, NOT_COVERED)) for one in account.not_covered),
         set_aside=_with_status(account.set_aside, SET_ASIDE),
         unread=unread,
-        warnings=(
-            *account.warnings,
-            *unranked_cells(findings, checker.located),
-            *_claim_warnings(project, checker.located),
-        ),
+        warnings=warnings,
     )
-    project.close()
-    return Examination(project, findings, checker.located, account, result)
 
 
 def _with_status(places: Iterable[Place], status: str) -> tuple[Place, ...]:

@@ -2,10 +2,16 @@
 
 import math
 from contextlib import suppress
+from typing import NamedTuple
 
+from attrs import evolve
+
+from claimcheck.core.check import OK, Judgement, check
 from claimcheck.core.estimates import critical_value, two_sided_p
-from claimcheck.core.figures import Figures, Undefined
+from claimcheck.core.figures import STATISTICS, Figures, Undefined
+from claimcheck.core.grammar import Printed
 from claimcheck.core.metrics import is_rate
+from claimcheck.core.rounding import Kind
 from claimcheck.core.samples import Sample
 from claimcheck.core.units import PERCENT, is_physical
 
@@ -33,6 +39,39 @@ def verdict_of(figures: Figures, corrected_p: float | None = None) -> str:
     if figures.sample.better is None:
         return moved
     return "better" if moved == figures.sample.better else "worse"
+
+
+class Family(NamedTuple):
+    """Tests that are corrected together, with the corrected p of one of them."""
+
+    name: str
+    size: int
+    p: float
+
+
+def no_spread(figures: Figures, key: str, bound: Printed) -> str | None:
+    """Why an interval's end that is beyond 0 shows nothing: the interval has no width."""
+    excludes_zero = bound.value == 0 and (key, bound.bound) in (("low", ">"), ("high", "<"))
+    if excludes_zero and figures.paired and figures.is_constant and not is_significant(figures):
+        return f"all differences are equal, so the sign test decides: p={figures.p:.3g}"
+    return None
+
+
+def uncorrected(figures: Figures, key: str, judgement: Judgement, family: Family, as_points: bool) -> str | None:
+    """Why a bound that keeps the interval away from some value does not hold for the whole family."""
+    number, (name, size, p) = judgement.number, family
+    if (key, (number.bound or "")[0]) not in (("low", ">"), ("high", "<")):
+        return None
+    no_change = (judgement.factor or 1) if STATISTICS[figures.of].kind is Kind.RATIO else 0
+    if number.value == no_change and size > 1:
+        holds = is_significant(figures, p) or (figures.is_constant and "=" in (number.bound or ""))
+        return None if holds else f"Holm's correction over the family '{name}' gives p={p:.3g}"
+    # Holm's steps are about "no change". Any other bound is held against an interval that is wide enough for all.
+    level = 1 - (1 - figures.reading.level) / size
+    end = figures.interval(figures.of, level)[key == "high"]
+    if check(number, evolve(figures.quantity(key), value=end), as_points).status == OK:
+        return None
+    return f"corrected for the {size} tests of the family '{name}', the {level:.2%} interval ends at {end:.4g}"
 
 
 def equivalence_interval(figures: Figures) -> tuple[float, float]:

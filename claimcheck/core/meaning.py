@@ -3,20 +3,31 @@
 import math
 import re
 
-from attrs import evolve
+from attrs import evolve, frozen
 
-from claimcheck.claims.locating import Located, Sighting
 from claimcheck.core.check import lacks_unit, unit_factor
 from claimcheck.core.grammar import ARROWS, Printed
 from claimcheck.core.rounding import Kind, Quantity
-from claimcheck.core.units import PERCENT, POINTS, TIMES
-from claimcheck.posts.model import Number
+from claimcheck.core.units import PERCENT, POINTS
 
 _BOUND_WORDS = (
     r"(?i)(?P<no>(?:\bnot?|\bnever|n['’]t)\s)?\b(?:(?P<up>exceed(?:s|ed|ing)?|surpass(?:es|ed)?|(?:higher|larger|longer)\sthan"
     r"|in\sexcess\sof|upwards\sof|north\sof)|(?:lower|smaller|shorter)\sthan|within)\s\Z"
 )
 _RELATIVE = r"\s*(?:relative|gain|increase|improve|lift|more|higher|better|faster|slower|speed)"
+
+
+@frozen
+class Setting:
+    """What stands around a number in its post."""
+
+    before: str = ""
+    after: str = ""
+    header_unit: str | None = None
+    # Whether the claim's quote takes in a word such as "over" before it.
+    prefix_quoted: bool = False
+    # For a spread or an end of an interval: the unit of the figure before it, as in "+13 points (9.1 to 16.9)".
+    estimate_unit: str | None = None
 
 
 def as_claimed(number: Printed, key: str) -> Printed:
@@ -27,41 +38,41 @@ def as_claimed(number: Printed, key: str) -> Printed:
 
 
 def as_meant(
-    sighting: Sighting, key: str, quantity: Quantity, published: Printed | None, is_untyped: bool = False
+    printed: Printed,
+    setting: Setting,
+    key: str,
+    quantity: Quantity,
+    published: Printed | None,
+    is_untyped: bool = False,
 ) -> Printed:
     """A number in a post, with the unit and the bound that its context gives it.
 
     `is_untyped` says that its claim has no `published` at all, where a unit could have been given.
     """
-    number = _with_bound(sighting, key, published)
-    if (
-        quantity.kind is Kind.RATIO
-        and number.unit == PERCENT
-        and re.match(_RELATIVE, sighting.number.block.text[number.end :][:20])
-    ):
+    number = _with_bound(printed, setting, key, published)
+    if quantity.kind is Kind.RATIO and number.unit == PERCENT and re.match(_RELATIVE, setting.after):
         return evolve(number, problem=f"{number.text} reads as a relative change here; claim 'relative', not '{key}'")
     if number.unit or quantity.kind is Kind.COUNT:
         return number
-    unit = _unit_of_bare(number, sighting.header_unit, key, quantity, published)
-    if not unit and is_untyped and sighting.estimate_unit and _can_be_in(sighting.estimate_unit, quantity):
-        unit = sighting.estimate_unit
+    unit = _unit_of_bare(number, setting.header_unit, key, quantity, published)
+    if not unit and is_untyped and setting.estimate_unit and _can_be_in(setting.estimate_unit, quantity):
+        unit = setting.estimate_unit
     return evolve(number, unit=unit)
 
 
-def as_count(meant: Printed, sighting: Sighting, result: Quantity) -> Printed:
+def as_count(meant: Printed, printed: Printed, setting: Setting, result: Quantity) -> Printed:
     """A query does not say that it counts. In "14, 35%" the 14 is no percentage, if the query gives just 14."""
-    printed = sighting.number.printed
-    is_count = printed.is_whole and printed.value == result.value and (result.value > 1 or not sighting.header_unit)
+    is_count = printed.is_whole and printed.value == result.value and (result.value > 1 or not setting.header_unit)
     return evolve(meant, unit=None) if is_count and not printed.unit and meant.unit in (PERCENT, POINTS) else meant
 
 
-def _with_bound(sighting: Sighting, key: str, published: Printed | None) -> Printed:
-    number, claimed = as_claimed(sighting.number.printed, key), published.bound if published else None
+def _with_bound(printed: Printed, setting: Setting, key: str, published: Printed | None) -> Printed:
+    number, claimed = as_claimed(printed, key), published.bound if published else None
     # "over 200 queries" usually means "across". It is a bound only where the claim says so too.
     is_across = key == "n" and number.text.lower().startswith("over")
-    if (is_across or (sighting.prefix_quoted and key in ("a", "b"))) and not claimed:
+    if (is_across or (setting.prefix_quoted and key in ("a", "b"))) and not claimed:
         return evolve(number, bound=None)
-    if claimed and not number.bound and (bound := bound_in_words(sighting.number)) and bound[0] == claimed[0]:
+    if claimed and not number.bound and (bound := bound_in_words(setting)) and bound[0] == claimed[0]:
         return evolve(number, bound=bound, text=f"{bound} {number.text}")
     return number
 
@@ -82,24 +93,9 @@ def _unit_of_bare(
     return published.unit if published else None
 
 
-def assumed_unit(sighting: Sighting, meant: Printed, quantity: Quantity, located: Located) -> str | None:
-    """Says which unit a bare number was given, if a word follows it that the quote does not: that may be its unit."""
-    number, printed = sighting.number, sighting.number.printed
-    unit = meant.unit or (quantity.unit if quantity.kind.has_metric_unit else None)
-    if printed.unit or printed.problem or not unit:
-        return None
-    word = re.compile(r"[\s-]?([^\W\d_][\w/]{0,30})").match(number.block.text, printed.end)
-    if not word or word[1] == unit:
-        return None
-    if any(one.block is number.block and one.start <= word.start(1) < one.end for *_, one in located.matches):
-        return None
-    return f'"{printed.text} {word[1]}" is taken to be in {"×" if unit == TIMES else unit}'
-
-
-def bound_in_words(number: Number) -> str | None:
+def bound_in_words(setting: Setting) -> str | None:
     """Such words may also compare, as in "0.75 exceeds 0.62". So they give a bound only where the claim has one too."""
-    start = number.printed.start
-    if not (found := re.search(_BOUND_WORDS, number.block.text[max(0, start - 30) : start])):
+    if not (found := re.search(_BOUND_WORDS, setting.before)):
         return None
     if found["no"]:
         return "<=" if found["up"] else ">="
