@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from helpers import PAIR, edit, read, read_json, scores_of, write, write_claims, write_run
 
+from claimcheck.claims.results import Candidate, Lead
 from claimcheck.posts.loading import parse_post
 from claimcheck.render.html import page_html
-from claimcheck.render.view import DOUBTFUL, NO_DATA, Candidate, Fact, Lead, Mark, Page, Problem
+from claimcheck.render.view import DOUBTFUL, NO_DATA, Fact, Mark, MarkedProblem, Page
 
 
 @pytest.fixture(scope="module")
@@ -341,11 +342,11 @@ def test_a_page_needs_no_claims(visit):
         Mark(at[5], "fail", "recomputed", "the files give 0.56"),
     ]
     problem, lead = (
-        Problem("A stale number.", "post.md", 1, marks[5:]),
-        Lead("x", "y", "f1", 0.01, -0.02, 0.04, "inconclusive"),
+        MarkedProblem("post.md", 1, "A stale number.", marks=marks[5:]),
+        Lead("post.md", 1, "x", "y", "f1", 0.01, -0.02, 0.04, "inconclusive", 50, "bold", 1),
     )
     counts = {mark.kind: 1 for mark in marks}
-    write("a.html", page_html(Page([post], marks, counts, [problem], ok=False, is_guessed=True, leads=[lead])))
+    write("a.html", page_html(Page([post], marks, counts, [problem], ok=False, is_guessed=True, leads=[(lead, None)])))
     page = visit()
     assert page.locator("a.number").all_inner_texts() == ["0.61✓", "0.62=", "0.63↔", "0.64?", "0.65○", "0.66✕"]
     colours = page.locator("a.number i").evaluate_all("(all) => all.map((one) => getComputedStyle(one).color)")

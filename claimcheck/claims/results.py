@@ -1,4 +1,4 @@
-"""What verifying returns."""
+"""What verifying and auditing return."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,7 @@ from attrs import frozen
 
 from claimcheck.core import check
 from claimcheck.core.results import Record, Result, as_record
+from claimcheck.core.verdicts import INCONCLUSIVE
 
 OK, FAIL, ERROR = check.OK, check.FAIL, check.ERROR
 # What a check rests on: per-query scores, a query, a figure that a run only states, or other printed numbers.
@@ -148,3 +149,85 @@ class Verification(Result):
     def records(self) -> list[Record]:
         """A row for each check."""
         return [one.record() for one in self.checks]
+
+
+@frozen
+class Problem:
+    """One thing that is wrong, with every number that it makes wrong."""
+
+    post: str | None
+    line: int | None
+    summary: str
+    evidence: tuple[str, ...] = ()
+    cause: str | None = None
+    places: tuple[Place, ...] = ()
+    # As in a check: its sentence, how far its worst number is off, and whether all are slips of the last digit.
+    context: str | None = None
+    off_by: float | None = None
+    slip: bool = False
+
+
+@frozen
+class Candidate:
+    """A figure that a doubtful number may be."""
+
+    value: float
+    basis: str
+    about: str
+    fits: bool
+    # The value as the post would print it.
+    text: str = ""
+
+
+@frozen
+class Doubt:
+    post: str
+    line: int
+    column: int
+    text: str
+    status: str
+    reason: str
+    candidates: tuple[Candidate, ...]
+    context: str = ""
+    # For a near miss, whose likeliest figure is a slip away and which no other gives: how far off it is.
+    off_by: float | None = None
+
+
+@frozen
+class TableSummary:
+    post: str
+    line: int
+    numbers: int
+    ok: int
+    fail: int
+    bases: tuple[str, ...]
+    files: tuple[str, ...]
+
+
+@frozen
+class Lead:
+    """b against a, with the 1.96·SE interval of the paired difference. `verdict` is as in `diff`."""
+
+    post: str
+    line: int
+    a: str
+    b: str
+    metric: str
+    diff: float
+    low: float
+    high: float
+    verdict: str
+    n: int
+    # How the post shows it: in bold, or in these words or digits.
+    shown: str
+    column: int
+
+    @property
+    def is_noise(self) -> bool:
+        return self.verdict == INCONCLUSIVE
+
+    @property
+    def warning(self) -> str | None:
+        """Of a lead that the data turns round."""
+        is_misleading = (self.shown, self.verdict) == ("bold", "worse")
+        return f"{self.b} is in bold, and significantly worse than {self.a}" if is_misleading else None

@@ -9,7 +9,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import frozen
 
-from claimcheck.claims.results import CONSISTENT, FAIL, OK, RECOMPUTED, RECORDED, Check, Counts
+from claimcheck.claims.results import (
+    CONSISTENT,
+    FAIL,
+    OK,
+    RECOMPUTED,
+    RECORDED,
+    Check,
+    Counts,
+    Doubt,
+    Lead,
+    Problem,
+    TableSummary,
+)
 from claimcheck.core.metrics import find_metric
 from claimcheck.core.results import Record, Result
 from claimcheck.errors import ClaimcheckError, count, listing, suggest
@@ -20,9 +32,9 @@ from claimcheck.guess.facts.records import Records, Told, records_of
 from claimcheck.guess.facts.saved import records_of_run
 from claimcheck.guess.match.binder import Bound, bind, cuts_in, library_for, text_of
 from claimcheck.guess.match.decision import NO_DATA
-from claimcheck.guess.match.findings import Doubt, Finding, Report, TableSummary
+from claimcheck.guess.match.findings import Report
 from claimcheck.guess.match.gathering import gathered
-from claimcheck.guess.match.leads import Lead, leads_of, why_no_leads
+from claimcheck.guess.match.leads import leads_of, why_no_leads
 from claimcheck.importers.importing import ReadOptions, Understood, check_options, choices_of
 from claimcheck.importers.table import Progress, Table, plain_name
 from claimcheck.io.reading import PathLike
@@ -61,7 +73,7 @@ class Audit(Result):
     unlisted: tuple[Unplaced, ...]
     notes: tuple[str, ...]
     posts: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Problem, ...] = ()
     doubts: tuple[Doubt, ...] = ()
     leads: tuple[Lead, ...] = ()
     tables: tuple[TableSummary, ...] = ()

@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from claimcheck.claims.results import CONSISTENT, ERROR, FAIL, OK, RECOMPUTED, RECORDED, Check
+from attrs import asdict, evolve
+
+from claimcheck.claims.results import CONSISTENT, ERROR, FAIL, OK, RECOMPUTED, RECORDED, Check, Problem
 from claimcheck.commands.audit import Audit
 from claimcheck.errors import ClaimcheckError, count
-from claimcheck.guess.match.findings import Finding
 from claimcheck.io.folders import exists, is_audit_page
 from claimcheck.io.reading import read_bytes
 from claimcheck.io.writing import write_files
 from claimcheck.posts.model import Number, Post
-from claimcheck.render.audits import is_misleading, near_misses
-from claimcheck.render.view import DOUBTFUL, HELD_AGAINST, NO_DATA, Candidate, Fact, Lead, Mark, Page, Problem, Source
+from claimcheck.render.audits import in_order_of_doubt, near_misses
+from claimcheck.render.view import DOUBTFUL, HELD_AGAINST, NO_DATA, Fact, Mark, MarkedProblem, Page, Source
 
 _MOST_UNREAD = 10
 At = tuple[str | None, int | None, int | None]
@@ -50,34 +51,25 @@ def _marks(result: Audit, posts: Sequence[Post]) -> Iterator[tuple[At, Mark]]:
         if (at := (number.file, number.line, number.column)) in checks:
             yield at, _checked(number, checks[at])
         elif doubt := doubts.get(at):
-            candidates = [Candidate(one.value, one.basis, one.about, one.fits, one.text) for one in doubt.candidates]
-            yield at, Mark(number, DOUBTFUL, message=doubt.reason, candidates=candidates)
+            yield at, Mark(number, DOUBTFUL, message=doubt.reason, candidates=doubt.candidates)
         elif at in unlisted:
             yield at, Mark(number, NO_DATA)
 
 
-def _problem(finding: Finding, marks: dict[At, Mark]) -> Problem:
+def _problem(finding: Problem, marks: dict[At, Mark]) -> MarkedProblem:
     places = ((one.post, one.line, one.column) for one in finding.places)
     own = [marks[at] for at in places if at in marks]
     against = list(dict.fromkeys(one.text for mark in own for one in mark.panel if one.label == HELD_AGAINST))
     # Numbers that were held against several figures are listed each with its own.
-    details = finding.evidence if not own else [f"{HELD_AGAINST} {against[0]}"] if len(against) == 1 else []
+    evidence = finding.evidence if not own else (f"{HELD_AGAINST} {against[0]}",) if len(against) == 1 else ()
     hints = [finding.cause] if finding.cause else []
-    told = finding.context, finding.off_by, finding.slip
-    return Problem(finding.summary, finding.post, finding.line, own, details, hints, FAIL, *told)
+    return MarkedProblem(**asdict(evolve(finding, evidence=evidence), recurse=False), marks=own, hints=hints)
 
 
 def _page(result: Audit, posts: Sequence[Post]) -> Page:
     marked, counts = list(_marks(result, posts)), result.counts
     marks = dict(marked)
-    leads = [
-        Lead(
-            one.a, one.b, one.metric, one.diff, one.low, one.high, one.verdict, [mark] if mark else [],
-            f"{one.post}:{one.line}", one.n, is_misleading(one),
-        )
-        for one in result.leads
-        for mark in [marks.get((one.post, one.line, one.column))]
-    ]  # fmt: skip
+    leads = [(one, marks.get((one.post, one.line, one.column))) for one in in_order_of_doubt(result.leads)]
     used = {file for one in result.checks for file in one.files}
     sources = [
         Source(one.file, f"{one.format}, {count(one.records, 'record')}") for one in result.files if one.file in used
@@ -92,7 +84,7 @@ def _page(result: Audit, posts: Sequence[Post]) -> Page:
         | {FAIL: counts.fail, DOUBTFUL: len(result.doubts), NO_DATA: counts.unlisted - len(result.doubts)},
         problems=[
             *(_problem(one, marks) for one in result.findings),
-            *(Problem(one, status=ERROR) for one in result.errors),
+            *(MarkedProblem(None, None, one, status=ERROR) for one in result.errors),
         ],
         ok=result.ok,
         is_guessed=True,

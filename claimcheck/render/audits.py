@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from claimcheck.claims.results import OK
-from claimcheck.core.verdicts import INCONCLUSIVE
+from claimcheck.claims.results import OK, Doubt, Lead
 from claimcheck.errors import count, listing
 from claimcheck.render.checks import NEXT_STEP
 from claimcheck.render.findings import context_line, under_headings
@@ -16,8 +15,6 @@ from claimcheck.render.text import Text, aligned, figure
 
 if TYPE_CHECKING:
     from claimcheck.commands.audit import Audit
-    from claimcheck.guess.match.findings import Doubt
-    from claimcheck.guess.match.leads import Lead
 
 _MOST_EVIDENCE, _MOST_DOUBTS, _MOST_LEADS, _MOST_PASSED_OVER = 6, 5, 10, 5
 _BASES = {"recomputed": "recomputed", "recorded": "recorded", "consistent": "only consistent with the post"}
@@ -67,22 +64,22 @@ def _doubts(text: Text, doubts: Sequence[Doubt], verbose: bool) -> None:
     text.gap()
 
 
-def is_misleading(lead: Lead) -> bool:
-    return (lead.shown, lead.verdict) == ("bold", "worse")
+def in_order_of_doubt(leads: Sequence[Lead]) -> list[Lead]:
+    return sorted(leads, key=lambda one: (not one.warning, not one.is_noise))
 
 
 def _leads(text: Text, leads: Sequence[Lead], verbose: bool) -> None:
-    ranked = sorted(leads, key=lambda one: (not is_misleading(one), one.verdict != INCONCLUSIVE))
+    ranked = in_order_of_doubt(leads)
     for one in ranked if verbose else ranked[:_MOST_LEADS]:
         shown = "in bold" if one.shown == "bold" else f"as '{one.shown}'"
         finding = f"{one.b} is {one.verdict} than {one.a} on {one.metric} by more than noise"
-        if one.verdict == INCONCLUSIVE:
+        if one.is_noise:
             finding = f"may be noise: the data cannot tell {one.b} from {one.a} on {one.metric}"
         diff, low, high = (figure(value, True, max(-one.low, one.high)) for value in (one.diff, one.low, one.high))
         text.add(f"lead  {one.post}:{one.line}  {finding}")
         text.add(f"      shown {shown}; the difference is {diff}, 95% interval {low} to {high} (n={one.n:,})")
     if rest := [] if verbose else ranked[_MOST_LEADS:]:
-        noise = sum(one.verdict == INCONCLUSIVE for one in rest)
+        noise = sum(one.is_noise for one in rest)
         text.add(f"      and {count(len(rest), 'more lead')}, of which {noise or 'none'} may be noise")
     text.gap()
 
@@ -138,10 +135,7 @@ def _notes(text: Text, result: Audit, verbose: bool) -> None:
     text.note(f"not read: {problem}" for problem in shown)
     if len(shown) < len(result.passed_over):
         text.note([f"{count(len(result.passed_over) - len(shown), 'more file')} could not be read"])
-    worse = (one for one in result.leads if is_misleading(one))
-    text.note(
-        (f"{one.post}:{one.line}: {one.b} is in bold, and significantly worse than {one.a}" for one in worse), "warning"
-    )
+    text.note((f"{one.post}:{one.line}: {one.warning}" for one in result.leads if one.warning), "warning")
     text.note(result.notes)
     text.note([f"no lead was tested, since {result.no_leads}"] if result.no_leads and result.checks else [])
     if result.findings:

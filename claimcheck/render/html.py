@@ -13,7 +13,7 @@ from claimcheck.render.findings import in_order, under_headings
 from claimcheck.render.marked import Ids, Marked
 from claimcheck.render.plots import differences_plot, forest_plot
 from claimcheck.render.text import figure, inert
-from claimcheck.render.view import BASES, LIMIT, LOOKS, Mark, Page, Problem, plain_basis
+from claimcheck.render.view import BASES, LIMIT, LOOKS, Mark, MarkedProblem, Page, plain_basis
 
 _FILES = Path(__file__).parent / "page"
 # How far a table's first number may be from the line at which the table starts.
@@ -31,9 +31,9 @@ def page_html(page: Page, scrub: Callable[[str], str] = str) -> str:
             return "\n".join(map(inert, lines))
         return value
 
-    def nearest(problem: Problem) -> Mark | None:
+    def nearest(problem: MarkedProblem) -> Mark | None:
         lines = range(problem.line, problem.line + _NEAR_LINES) if problem.line else ()
-        near = (mark for mark, spot in marked.spots.items() if spot.file == problem.file and spot.line in lines)
+        near = (mark for mark, spot in marked.spots.items() if spot.file == problem.post and spot.line in lines)
         return next((mark for mark in problem.marks if mark in marked.spots), None) or next(near, None)
 
     marked = Marked(page.posts, page.marks)

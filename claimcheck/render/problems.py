@@ -10,7 +10,7 @@ from claimcheck.claims.results import ERROR, OK, Check
 from claimcheck.claims.verification import Examination
 from claimcheck.errors import count, shorten
 from claimcheck.render.findings import in_order, quantity_of
-from claimcheck.render.view import Mark, Problem
+from claimcheck.render.view import Mark, MarkedProblem
 from claimcheck.runs.catalog import split_reference
 
 _GONE, _UNCHECKABLE, _RUN, _ROW, _FIGURE = range(5)
@@ -89,7 +89,7 @@ def _summary(examination: Examination, cause: object, first: Finding, size: int)
     return f"{re.sub('^the ', 'The ', quantity_of(check))}: {detail}.", []
 
 
-def problems_of(examination: Examination, marks: Mapping[int, Sequence[Mark]]) -> list[Problem]:
+def problems_of(examination: Examination, marks: Mapping[int, Sequence[Mark]]) -> list[MarkedProblem]:
     """`marks` has the marks of each finding, by its place among the examination's."""
     wrong = {at: one for at, one in enumerate(examination.findings) if one.check.status != OK}
     groups: dict[tuple[object, ...], list[int]] = {}
@@ -107,12 +107,12 @@ def problems_of(examination: Examination, marks: Mapping[int, Sequence[Mark]]) -
         is_cell = kind == _GONE and first.claim and examination.located[first.claim].cells
         hinted = [first] if kind == _RUN else [] if is_cell else [wrong[at] for at in group]
         problems.append(
-            Problem(
-                summary,
+            MarkedProblem(
                 first.check.post,
                 first.check.line,
+                summary,
                 marks=list(dict.fromkeys(mark for some in own.values() for mark in some)),
-                details=details,
+                evidence=tuple(details),
                 hints=list(dict.fromkeys(hint for one in hinted for hint in one.check.hints)),
                 status=first.check.status,
                 context=first.check.context

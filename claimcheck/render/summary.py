@@ -9,15 +9,15 @@ from claimcheck.posts.model import Number
 from claimcheck.render.checks import query_lines
 from claimcheck.render.findings import SLIPS
 from claimcheck.render.text import markdown_of
-from claimcheck.render.view import LIMIT, LOOKS, Mark, Page, Problem
+from claimcheck.render.view import LIMIT, LOOKS, Mark, MarkedProblem, Page
 
 
 def _place(mark: Mark) -> str:
     return f" at {mark.at.file}:{mark.at.line}" if isinstance(mark.at, Number) else ""
 
 
-def _problem(one: Problem) -> str:
-    lines = [*([f"In {one.context}"] if one.context else []), *one.details]
+def _problem(one: MarkedProblem) -> str:
+    lines = [*([f"In {one.context}"] if one.context else []), *one.evidence]
     lines += [
         f"{mark.text}{_place(mark)}{': ' * bool(note)}{note}" for mark, note in one.notes() if mark.status == FAIL
     ]

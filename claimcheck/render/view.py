@@ -15,10 +15,12 @@ from claimcheck.claims.results import (
     RECOMPUTED,
     RECORDED,
     UNLISTED,
+    Candidate,
     Check,
+    Lead,
     Place,
+    Problem,
 )
-from claimcheck.core.verdicts import INCONCLUSIVE
 from claimcheck.errors import count
 from claimcheck.posts.model import Block, Number, Post
 from claimcheck.render.plots import Contrast
@@ -77,17 +79,6 @@ class Fact:
     is_command: bool = False
 
 
-@frozen
-class Candidate:
-    """A figure that a doubtful number may be. `value` is in the number's unit."""
-
-    value: float
-    basis: str
-    about: str
-    fits: bool
-    text: str = ""
-
-
 @frozen(eq=False)
 class Mark:
     at: Number | Verdict
@@ -113,23 +104,16 @@ class Mark:
 
 
 @frozen
-class Problem:
-    """One cause, with the marks that it makes wrong. Each of those is listed with its own message."""
+class MarkedProblem(Problem):
+    """With the marks that it makes wrong. Each of those is listed with its own message."""
 
-    summary: str
-    file: str | None = None
-    line: int | None = None
     marks: Sequence[Mark] = ()
-    details: Sequence[str] = ()
     hints: Sequence[str] = ()
     status: str = FAIL
-    context: str | None = None
-    off_by: float | None = None
-    slip: bool = False
 
     def notes(self) -> list[tuple[Mark, str]]:
         """The marks that need a line of their own, each with what the summary and the details do not say of it."""
-        said = " ".join([self.summary, *self.details]).lower()
+        said = " ".join([self.summary, *self.evidence]).lower()
 
         def note(mark: Mark) -> str:
             against = [f"held against {one.text}" for one in mark.panel if one.label == HELD_AGAINST]
@@ -140,29 +124,7 @@ class Problem:
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file or ""
-
-
-@frozen
-class Lead:
-    """A lead of `b` over `a` that the post shows: b − a with its 95% interval."""
-
-    a: str
-    b: str
-    metric: str
-    diff: float
-    low: float
-    high: float
-    verdict: str
-    marks: Sequence[Mark] = ()
-    place: str = ""
-    n: int | None = None
-    # Whether it is in bold, and significantly worse.
-    is_misleading: bool = False
-
-    @property
-    def is_noise(self) -> bool:
-        return self.verdict == INCONCLUSIVE
+        return f"{self.post}:{self.line}" if self.line else self.post or ""
 
 
 @frozen
@@ -207,12 +169,12 @@ class Page:
     marks: Sequence[Mark]
     # By the keys of LOOKS: a basis for what is ok, and else a status. A zero is shown too.
     counts: Mapping[str, int]
-    problems: Sequence[Problem] = ()
+    problems: Sequence[MarkedProblem] = ()
     # False where the command does not exit 0.
     ok: bool = True
     # Whether claimcheck guessed what each number is about, and no author said so.
     is_guessed: bool = False
-    leads: Sequence[Lead] = ()
+    leads: Sequence[tuple[Lead, Mark | None]] = ()
     contrasts: Sequence[Contrast] = ()
     carried: Carried | None = None
     not_checked: Sequence[str] = ()
@@ -235,8 +197,7 @@ class Page:
     @property
     def warnings(self) -> list[str]:
         """What a reader must know before the counts."""
-        worse = (one for one in self.leads if one.is_misleading)
-        found = [f"At {one.place}, {one.b} is in bold, and significantly worse than {one.a}." for one in worse]
+        found = [f"At {one.post}:{one.line}, {one.warning}." for one, _ in self.leads if one.warning]
         unread = f"{count(self.unread_files, 'file')} went unread, and may be about numbers that were not checked."
         return [*found[:3], *([unread] if self.unread_files else [])]
 
@@ -252,7 +213,7 @@ class Page:
             return UNLISTED, "No number could be checked"
         if not self.ok or self.total(ERROR):
             return UNLISTED, "Not everything could be checked"
-        if any(one.is_misleading for one in self.leads):
+        if any(one.warning for one, _ in self.leads):
             return UNLISTED, "The checked numbers match, but one in bold is significantly worse"
         if not self.total(RECOMPUTED, QUERIED, RECORDED):
             return CONSISTENT, "The checked numbers agree with each other, but no data confirms them"

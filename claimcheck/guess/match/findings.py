@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from claimcheck.claims.causes import in_full, last_digit_slip, off_by
 from claimcheck.claims.explaining import true_value
-from claimcheck.claims.results import CONSISTENT, RECOMPUTED, Check, Place
+from claimcheck.claims.results import CONSISTENT, RECOMPUTED, Candidate, Check, Doubt, Place, Problem, TableSummary
 from claimcheck.core.check import FAIL, OK, Judgement
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.errors import count, listing, shorten
@@ -23,59 +23,6 @@ from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.statements import BOLD, VERDICT, Statement
 
 _STALE_CELLS, _NEAR = 3, 0.06
-
-
-@frozen
-class Finding:
-    """One thing that is wrong, with every number that it makes wrong."""
-
-    post: str
-    line: int
-    summary: str
-    evidence: tuple[str, ...]
-    cause: str | None
-    places: tuple[Place, ...] = ()
-    # As in a check: its sentence, how far its worst number is off, and whether all are slips of the last digit.
-    context: str | None = None
-    off_by: float | None = None
-    slip: bool = False
-
-
-@frozen
-class Reading:
-    """A figure that a doubtful number may be."""
-
-    value: float
-    basis: str
-    about: str
-    fits: bool
-    # The value as the post would print it.
-    text: str = ""
-
-
-@frozen
-class Doubt:
-    post: str
-    line: int
-    column: int
-    text: str
-    status: str
-    reason: str
-    candidates: tuple[Reading, ...]
-    context: str = ""
-    # For a near miss, whose likeliest figure is a slip away and which no other gives: how far off it is.
-    off_by: float | None = None
-
-
-@frozen
-class TableSummary:
-    post: str
-    line: int
-    numbers: int
-    ok: int
-    fail: int
-    bases: tuple[str, ...]
-    files: tuple[str, ...]
 
 
 def _in_unit(slot: Slot, figure: Figure) -> float:
@@ -123,7 +70,7 @@ class Report:
                 settings=one.evidence,
             )  # fmt: skip
 
-    def _false_statements(self) -> Iterator[Finding]:
+    def _false_statements(self) -> Iterator[Problem]:
         """Comparisons in words, and bold, that the figures contradict. Authors choose their own test of a verdict."""
         for one in self._bound.statements:
             if one.kind == VERDICT or one.holds or self._rests_on_a_fail(one):
@@ -138,7 +85,7 @@ class Report:
             summary += f"{'above' if one.direction > 0 else 'below'} {one.a.value:.6g}"
             evidence = tuple(f"{side.value:.6g} is {describe(self._facts, side)}" for side in (one.b, one.a))
             context = f'"{one.sentence.block.words_around(one.end, one.end, 120)}"' if one.sentence else None
-            yield Finding(
+            yield Problem(
                 post, line, summary, evidence, None, context=context or (_context(one.slot) if one.slot else None)
             )
 
@@ -195,7 +142,9 @@ class Report:
             if verdict.status == DOUBTFUL:
                 slot, place = verdict.slot, self.place(verdict.slot, DOUBTFUL)
                 readings = tuple(
-                    Reading(value, one.basis, describe(self._facts, one), one.fits(slot), in_full(slot.printed, value))
+                    Candidate(
+                        value, one.basis, describe(self._facts, one), one.fits(slot), in_full(slot.printed, value)
+                    )
                     for one in verdict.candidates
                     for value in [_in_unit(slot, one)]
                 )
@@ -216,7 +165,7 @@ class Report:
                 post, board.line, len(own), statuses[OK], statuses[FAIL], bases, tuple(self._files(fine))
             )
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Problem]:
         """A number with its repeats is one finding, and so are the cells that are wrong for one reason."""
         wrong = {one.slot: one for one in self.verdicts if one.status == FAIL}
         groups: dict[object, list[Verdict]] = defaultdict(list)
@@ -237,7 +186,7 @@ class Report:
             )
             for key, own in groups.items()
         )
-        return sorted([*found, *self._false_statements()], key=lambda one: one.line)
+        return sorted([*found, *self._false_statements()], key=lambda one: one.line or 0)
 
     def _homes(self, board: Board, wrong: dict[Slot, Verdict]) -> Iterator[tuple[Slot, str]]:
         own = [slot for slot in board.slots.values() if slot in wrong]
@@ -252,7 +201,7 @@ class Report:
                 if wrong[slot].rival and labels[slot.labels[side]] > 1
             )
 
-    def _finding(self, verdicts: list[Verdict], key: object) -> Finding:
+    def _finding(self, verdicts: list[Verdict], key: object) -> Problem:
         first = next((one for one in verdicts if one.slot.in_table), verdicts[0])
         place, cause = self.place(first.slot, FAIL), self._causes[first.slot]
         assert first.figure
@@ -260,7 +209,7 @@ class Report:
             repeats = [
                 f"also at line {one.slot.number.line}: {self._says(one)}" for one in verdicts if one is not first
             ]
-            return Finding(
+            return Problem(
                 place.post, place.line, self._labelled(first), (describe(self._facts, first.figure), *repeats), cause
             )
         cells = [one.slot for one in verdicts if one.slot.in_table]
@@ -278,7 +227,7 @@ class Report:
         ]
         causes = [found for one in verdicts if (found := self._causes[one.slot])]
         is_stale = key.startswith("stale") and 2 * len(causes) < len(cells)
-        return Finding(
+        return Problem(
             place.post,
             place.line,
             summary,

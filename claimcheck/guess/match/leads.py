@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from attrs import frozen
-
+from claimcheck.claims.results import Lead
 from claimcheck.core.check import OK
 from claimcheck.core.figures import Figures
 from claimcheck.core.formulas import CHANGES
@@ -18,25 +17,6 @@ from claimcheck.guess.match.grids import Board
 from claimcheck.guess.match.paired import sample_of
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.statements import BOLD, are_alike
-
-
-@frozen
-class Lead:
-    """b against a, with the 1.96·SE interval of the paired difference. `verdict` is as in `diff`."""
-
-    post: str
-    line: int
-    a: str
-    b: str
-    metric: str
-    diff: float
-    low: float
-    high: float
-    verdict: str
-    n: int
-    # How the post shows it: in bold, or in these words or digits.
-    shown: str
-    column: int
 
 
 class _Shown(NamedTuple):
