@@ -27,8 +27,19 @@ from claimcheck.runs.saving import SaveOptions
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def anchor(heading):
+    return re.sub(r"[^\w -]", "", heading.strip().lower()).replace(" ", "-")
+
+
+def text_of(page):
+    """A page, or with `#anchor` only that section of it."""
+    path, _, wanted = str(page).partition("#")
+    text = read(ROOT / path).replace("\r\n", "\n")
+    return {anchor(one.partition("\n")[0]): one for one in text.split("\n## ")}[wanted] if wanted else text
+
+
 def blocks(page, language):
-    return re.findall(rf"(?s)```{language}\n(.*?)```", read(ROOT / page).replace("\r\n", "\n"))
+    return re.findall(rf"(?s)```{language}\n(.*?)```", text_of(page))
 
 
 def follow(cli, page, replacements=()):
@@ -74,13 +85,13 @@ def test_the_readers_guide(cli, quickstart):
     assert follow(cli, "docs/readers.md") == [1]
 
 
-def test_the_tables_page(cli, example):
-    assert follow(cli, "docs/tables.md") == [0, 0, 0]
+def test_the_tables_section(cli, example):
+    assert follow(cli, "docs/statistics.md#tables") == [0, 0, 0]
 
 
-def test_the_benching_page(cli):
+def test_the_benching_section(cli):
     shutil.copytree(ROOT / "examples", "examples")
-    codes = follow(cli, "docs/benching.md", [('"python ', f'"{shlex.quote(sys.executable)} ')])
+    codes = follow(cli, "docs/runs.md#benching", [('"python ', f'"{shlex.quote(sys.executable)} ')])
     # The gate's latency bound depends on the machine, so only its other claims are held here.
     checks = claimcheck.verify("examples/gate.json", runs="try/runs").checks
     assert (codes[:2], [one.status for one in checks if one.claim != "speed"]) == ([0, 0], ["ok", "ok"])
@@ -93,10 +104,11 @@ def test_python_examples(capsys, page, printed):
 
 
 def test_the_derived_claims_hold(cli):
-    for name, text in zip(("tries.csv", "summary.csv"), blocks("docs/derived.md", "csv"), strict=True):
+    page = "docs/claims.md#derived-claims"
+    for name, text in zip(("tries.csv", "summary.csv"), blocks(page, "csv"), strict=True):
         write(name, text)
-    assert follow(cli, "docs/derived.md") == [0, 0]
-    write("claims.json", f'{{"format": 1, "claims": [{",".join(blocks("docs/derived.md", "json"))}]}}')
+    assert follow(cli, page) == [0, 0]
+    write("claims.json", f'{{"format": 1, "claims": [{",".join(blocks(page, "json"))}]}}')
     assert [one.detail for one in claimcheck.verify().checks if one.status != "ok"] == []
     assert claimcheck.verify().counts.ok == 21
 
@@ -109,6 +121,8 @@ def test_file_examples():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_commands_parse(page):
     assert [link for link in re.findall(r"\]\(([^)#]+)", read(page)) if not (page.parent / link).exists()] == []
+    for link, wanted in re.findall(r"\]\(([^)#]*)#([^)]+)\)", read(page)):
+        assert wanted in map(anchor, re.findall(r"(?m)^#+ (.*)", read(page.parent / link if link else page)))
     for command in re.findall(r"(?m)^claimcheck (.*)", "".join(blocks(page, "sh"))) + re.findall(
         r"`claimcheck (import \S+ -[^`]*)`", read(page)
     ):
@@ -118,25 +132,24 @@ def test_links_lead_somewhere_and_commands_parse(page):
 @pytest.mark.parametrize(
     ("page", "rows"),
     [
-        ("doctor", [f"| `{code}` | {rule.severity} | {rule.healthy} |" for code, rule in CHECKS.items()]),
+        ("limits.md#doctor", [f"| `{code}` | {rule.severity} | {rule.healthy} |" for code, rule in CHECKS.items()]),
         (
-            "claims",
+            "claims.md#keys",
             [f"| `{key}` | {' or '.join(map(str, one.runs))} | {one.formula} |" for key, one in STATISTICS.items()],
         ),
-        ("benching", [f"`{one.spellings[-1]}` | {one.description} |" for one in MEASURES.values()]),
-        ("importing", [f"| `{name}` |" for name in [*FORMATS, *ReadOptions.__annotations__]]),
-        ("runs", [f"`{name}`" for name in [*SaveOptions.__annotations__, *claimcheck.__all__]]),
-        ("readers", [f"| `{name}` |" for name in ProjectOptions.__annotations__]),
+        ("runs.md#scoring", [f"`{one.spellings[-1]}` | {one.description} |" for one in MEASURES.values()]),
+        ("runs.md#importing", [f"| `{name}` |" for name in [*FORMATS, *ReadOptions.__annotations__]]),
+        ("runs.md#saving", [f"`{name}`" for name in SaveOptions.__annotations__]),
+        ("runs.md#the-library", [f"`{name}`" for name in claimcheck.__all__]),
+        ("readers.md", [f"| `{name}` |" for name in ProjectOptions.__annotations__]),
     ],
 )
 def test_tables_follow_their_declarations(page, rows):
-    assert [row for row in rows if row not in read(ROOT / f"docs/{page}.md")] == []
+    assert [row for row in rows if row not in text_of(f"docs/{page}")] == []
 
 
 def test_the_limits_are_those_of_the_code():
-    stated = {
-        name: text for text, name in re.findall(r"\| ([^|]+) \| `(\w+)` \|", read(ROOT / "docs/privacy-and-limits.md"))
-    }
+    stated = {name: text for text, name in re.findall(r"\| ([^|]+) \| `(\w+)` \|", text_of("docs/limits.md#limits"))}
     values = {name: value for name, value in vars(limits).items() if name.isupper() and name != "MIB"}
     assert stated == {
         name: f"{value // limits.MIB:,} MiB" if name.endswith("BYTES") else f"{value:,}"
