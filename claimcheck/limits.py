@@ -1,4 +1,4 @@
-"""How much input is accepted. docs/privacy-and-limits.md is tested against these values."""
+"""How much input is accepted. docs/limits.md is tested against these values."""
 
 from typing import Any
 

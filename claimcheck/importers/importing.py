@@ -29,7 +29,7 @@ from claimcheck.runs.saving import Batch, Saved, SaveOptions, as_list
 
 
 class ReadOptions(TypedDict, total=False):
-    """The keyword arguments that `import_results` and `audit` share. docs/importing.md describes them."""
+    """The keyword arguments that `import_results` and `audit` share. docs/runs.md describes them."""
 
     row: str | None
     ids: Sequence[str]
