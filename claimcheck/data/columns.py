@@ -17,7 +17,7 @@ from claimcheck.importers import delimited, parquet
 from claimcheck.importers.cells import CellReader, Scores, Stray, texts
 from claimcheck.importers.formats import Stored
 from claimcheck.importers.importing import ReadOptions, format_of, read_as, source_from
-from claimcheck.importers.table import Source, Table, id_column
+from claimcheck.importers.table import Source, Table, columns_of, fields_of, id_column
 from claimcheck.importers.totals import drop_totals
 from claimcheck.io.strictjson import json_lines
 
@@ -121,8 +121,7 @@ def _json_rows(source: Source, is_lines: bool) -> Rows:
     else:
         numbers, records = [line for line, _ in lines], [record for _, record in lines]
     objects = [record if isinstance(record, dict) else {"value": record} for record in records]
-    fields = list(dict.fromkeys(key for record in objects for key in record))[:_MOST_FIELDS]
-    columns = {key: [record.get(key) for record in objects] for key in fields}
+    columns = columns_of(objects, fields_of(objects)[:_MOST_FIELDS])
     table = Table(name, columns, lambda at: f"{name}: [{at}]" if lines is None else f"{name}:{numbers[at]}")
     origins = {FILE: [name] * len(records), LINE: numbers, JSON: list(map(_as_json, records))}
     return Rows(_with_json_text(table), origins)

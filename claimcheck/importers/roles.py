@@ -1,4 +1,4 @@
-"""Which column is the id, which hold scores, and what to advise when an id repeats."""
+"""What a column is for, by its name and its values, and what to advise when an id repeats."""
 
 import re
 import shlex
@@ -15,7 +15,18 @@ from claimcheck.importers.delimited import UNNAMED_INDEX
 from claimcheck.importers.table import Table, id_column, plain_name
 
 _TRIALS = r"(trial|repeat|rep|repetition|epoch|seed|attempt|iteration|fold)s?(id|no|index|idx|number)?"
-_SYSTEMS = r"(system|model|arm|method|name|run|variant|config|retriever|provider|agent|approach|engine)s?(name|id)?"
+_SYSTEM = "system|model|arm|method|name|run|variant|config|retriever|provider|agent|approach|engine|strategy"
+_SYSTEMS = rf"({_SYSTEM})s?(name|id)?"
+GOLD = re.compile(r"(?i)gold|true|truth|target|expected|reference|actual|label|answer")
+PREDICTED = re.compile(r"(?i)pred|guess|output|response|generated|model|extract|hyp|parsed")
+ITEM = re.compile(r"(?i)(?:^|[\W_])(?:q?id|idx|index|question|query|filename|file|prompt|problem|task)$")
+CORPUS = re.compile(r"(?i)corpus|data_?set|collection|benchmark")
+# What else than systems the lines of a summary may be.
+PARTS = (
+    r"(?i)(?<![a-z])(?:(?:task|dataset|split|subset|group|label|lang|language|domain|type|metric|measure)s?"
+    r"|categor\w+|class(?:es)?|by|per)(?![a-z])"
+)
+PART_NAMES = r"(?i)train|dev|val|valid|validation|test|overall|all|total|(?:macro|micro|weighted)[ _]avg"
 _QUESTIONS = ("question", "query", "input")
 _FEW_SYSTEMS = 200
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -84,6 +95,12 @@ def _names_an_id(name: str) -> bool:
 
 def names_systems(name: str) -> bool:
     return bool(re.fullmatch(_SYSTEMS, plain_name(name.rpartition(".")[2])))
+
+
+@lru_cache(maxsize=4096)
+def may_name_systems(name: str) -> bool:
+    """Enough for a guess, which also weighs the column's values."""
+    return bool(re.search(_SYSTEM, name.casefold()))
 
 
 @lru_cache(maxsize=4096)

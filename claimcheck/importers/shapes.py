@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from claimcheck.importers.json_records import _INSIDE_A_QUERY, _as_columns
-from claimcheck.importers.table import Table
+from claimcheck.importers.table import Table, columns_of, fields_of
 
 KEY = "key"
 NAME_LENGTH = 80
@@ -33,8 +33,7 @@ def tables_in(document: Any, file: str) -> list[Table]:
 
 
 def _table(file: str, place: str, records: list[Record]) -> Table:
-    names = list(dict.fromkeys(name for record in records for name in record))[:_MOST_FIELDS]
-    columns = {name: [record.get(name) for record in records] for name in names}
+    columns = columns_of(records, fields_of(records)[:_MOST_FIELDS])
     return Table(file, columns, lambda at: f"{file}: {place}[{at}]", conditions={"place": place})
 
 

@@ -13,7 +13,7 @@ from claimcheck.errors import ClaimcheckError, count, listing, shorten, suggest
 from claimcheck.importers import delimited, parquet
 from claimcheck.importers.assembling import run_name
 from claimcheck.importers.cells import CellReader, Scores, texts
-from claimcheck.importers.roles import Choices, is_bookkeeping, long_columns, names_systems
+from claimcheck.importers.roles import PART_NAMES, PARTS, Choices, is_bookkeeping, long_columns, names_systems
 from claimcheck.importers.shapes import KEY, NAME_LENGTH, tables_in
 from claimcheck.importers.table import Source, Table, id_column, plain_name, public_name
 from claimcheck.importers.totals import is_total
@@ -28,12 +28,6 @@ _NUMBER = re.compile(
     r"\s*[-+−$€£]{0,2}(?:\d+(?:[.,\s]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?\s?(?:%|[mµn]?s|[kMG]i?B)?\s*(?:±.*)?"
 )
 _MARKS = dict.fromkeys(map(ord, "*†‡§"))
-# What else than systems the lines of a summary may be.
-_PARTS = (
-    r"(?i)(?<![a-z])(?:(?:task|dataset|split|subset|group|label|lang|language|domain|type|metric|measure)s?"
-    r"|categor\w+|class(?:es)?|by|per)(?![a-z])"
-)
-_PART_NAMES = r"(?i)train|dev|val|valid|validation|test|overall|all|total|(?:macro|micro|weighted)[ _]avg"
 _STATISTICS = (
     r"(?i)(?<![a-z])(?:mean|avg|median|std|stdev|sd|se|stderr|min|max|low|high|ci|value|score|count|n)(?![a-z])"
 )
@@ -102,7 +96,7 @@ def _system_column(table: Table, naming: list[str]) -> str | None:
     for name in naming:
         values = texts(table.columns[name])
         about = " ".join([table.conditions.get("place", ""), name, *(values if name.startswith(f"{KEY} ") else ())][:3])
-        is_part = re.search(_PARTS, about) or any(re.fullmatch(_PART_NAMES, one) for one in values)
+        is_part = re.search(PARTS, about) or any(re.fullmatch(PART_NAMES, one) for one in values)
         if names_systems(name) and not _are_metrics(values):
             return name
         if not is_part and not _are_metrics(values) and not all(map(_is_number, values)):
@@ -131,7 +125,7 @@ def is_summary(tables: Sequence[Table]) -> bool:
         values = [sorted(set(texts(table.columns[name]))) for name in keys]
         first = naming[0]
         is_named = (
-            names_systems(first) or first.startswith((f"{KEY} ", delimited.UNNAMED_INDEX)) or re.search(_PARTS, first)
+            names_systems(first) or first.startswith((f"{KEY} ", delimited.UNNAMED_INDEX)) or re.search(PARTS, first)
         )
         return bool(is_named) and not any(len(one) > 1 and _are_numbered(one) for one in values)
 
@@ -191,7 +185,7 @@ def _measurement(reader: CellReader, table: Table, column: str, at: int) -> Meas
 
 def _are_systems(columns: Sequence[str], lines: Sequence[Sequence[str]]) -> bool:
     """Whether the columns of a table are systems: its lines are metrics, and they are not such as mean and std."""
-    are_other = any(re.search(_STATISTICS, one) or re.fullmatch(_PART_NAMES, one) for one in columns)
+    are_other = any(re.search(_STATISTICS, one) or re.fullmatch(PART_NAMES, one) for one in columns)
     return len(columns) > 1 and not are_other and not _are_metrics(columns) and any(map(_are_metrics, lines))
 
 

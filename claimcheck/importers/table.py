@@ -164,13 +164,21 @@ def flatten(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def fields_of(records: Iterable[Mapping[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(name for record in records for name in record))
+
+
+def columns_of(records: Sequence[Mapping[str, Any]], names: Iterable[str]) -> dict[str, list[Any]]:
+    return {name: [record.get(name) for record in records] for name in names}
+
+
 def table_of(file: str, records: Sequence[Mapping[str, Any]], places: Sequence[str], **known: Any) -> Table:
-    names = dict.fromkeys(name for record in records for name in record)
+    names = fields_of(records)
     if len(names) * len(records) > max(10_000_000, 50 * sum(map(len, records))):
         raise ClaimcheckError(
             f"{file}: its records share hardly any fields; give --path, with {{id}} for keys that are ids"
         )
-    return Table(file, {name: [record.get(name) for record in records] for name in names}, places.__getitem__, **known)
+    return Table(file, columns_of(records, names), places.__getitem__, **known)
 
 
 def public_name(name: object) -> str | None:

@@ -16,20 +16,24 @@ from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.cells import CellReader, Scores, texts
 from claimcheck.importers.delimited import UNNAMED_INDEX
 from claimcheck.importers.implied import CUTS, OUTCOMES, agreement, as_answer, rank_scores
-from claimcheck.importers.roles import Choices, is_bookkeeping, long_columns
-from claimcheck.importers.shapes import NAME_LENGTH
+from claimcheck.importers.roles import (
+    CORPUS,
+    GOLD,
+    ITEM,
+    PREDICTED,
+    Choices,
+    is_bookkeeping,
+    long_columns,
+    may_name_systems,
+)
+from claimcheck.importers.shapes import KEY, NAME_LENGTH
 from claimcheck.importers.table import Table, id_column, plain_name
 from claimcheck.importers.totals import drop_totals
 
 FOLDER, FILE, REPEAT, PLACE = ORIGINS = ("(folder)", "(file)", "(repeat)", "(place)")
 SYSTEM = "system"
 _REPEAT = re.compile(r"(?i)(?<![a-z])(?:seed|run|trial|rep(?:eat)?|fold)[-_=]?\d+")
-_GOLD = re.compile(r"(?i)gold|true|truth|target|expected|reference|actual|label|answer")
-_PREDICTED = re.compile(r"(?i)pred|guess|output|response|generated|model|extract|hyp|parsed")
 _LIKE_A_SCORE = re.compile(r"(?i)\W{0,3}\d|true$|false$")
-_ITEM = re.compile(r"(?i)(?:^|[\W_])(?:q?id|idx|index|question|query|filename|file|prompt|problem|task)$")
-_SYSTEMS = re.compile(r"(?i)system|model|method|arm|approach|agent|config|variant|strategy|run|name|^key ")
-_CORPUS = re.compile(r"(?i)corpus|data_?set|collection|benchmark")
 _MOST_COLUMNS = 250
 _FEW_VALUES, _FEW_OUTCOMES, _MOST_CLASSES = 12, 6, 200
 
@@ -105,7 +109,7 @@ def origins(file: str, place: str, name: str | None, size: int) -> dict[str, Lab
 
 
 def corpora(columns: Mapping[str, Sequence[str]]) -> set[str]:
-    return {text for name, values in columns.items() if _CORPUS.fullmatch(name) for text in values if text}
+    return {text for name, values in columns.items() if CORPUS.fullmatch(name) for text in values if text}
 
 
 def records_of(table: Table, told: Told) -> Iterator[Records]:
@@ -225,7 +229,7 @@ def _numbers(reader: CellReader, table: Table, column: str, choices: Choices) ->
 def _add_ids(records: Records, table: Table, choices: Choices) -> None:
     columns = [found for one in choices.ids if (found := table.find(one))] or table.ids
     if not columns and not choices.id_by_position:
-        by_name = [id_column(table.columns), *(name for name in table.columns if _ITEM.search(name))]
+        by_name = [id_column(table.columns), *(name for name in table.columns if ITEM.search(name))]
         by_name += [name for name in table.columns if name.startswith("key ") and len(table) > 100]
         by_name = [name for name in by_name if name != UNNAMED_INDEX or len(table) > 30]
         sizes = {name: len(set(texts(table.columns[name]))) for name in by_name if name}
@@ -257,7 +261,7 @@ def is_repeat(column: str) -> bool:
 
 
 def is_system(column: str) -> bool:
-    return column in (FILE, FOLDER) or bool(_SYSTEMS.search(column))
+    return column in (FILE, FOLDER) or column.startswith(f"{KEY} ") or may_name_systems(column)
 
 
 def _add_implied(records: Records, words: dict[str, list[str]], cuts: Sequence[int]) -> None:
@@ -304,7 +308,7 @@ def _outcomes(name: str, label: Label) -> dict[str, Floats]:
 
 def _predictions(words: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
     """Pairs of a gold column and a column that often says the same."""
-    golds = [name for name in words if _GOLD.search(name) and not _PREDICTED.search(name)]
+    golds = [name for name in words if GOLD.search(name) and not PREDICTED.search(name)]
     golds.sort(key=lambda name: plain_name(name) in ("label", "answer"))
     step = max(1, len(next(iter(words.values()), ())) // 200)
     answers = {
@@ -313,7 +317,7 @@ def _predictions(words: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
     for name, own in answers.items():
         for gold in golds[: min(3, golds.index(name)) if name in golds else 3]:
             same = ((own == answers[gold]) & (own != "")).mean()
-            if same >= (0.02 if _PREDICTED.search(name) else 0.5) and len(set(words[gold][::step])) > 1:
+            if same >= (0.02 if PREDICTED.search(name) else 0.5) and len(set(words[gold][::step])) > 1:
                 yield gold, name
                 break
 
