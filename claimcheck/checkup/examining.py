@@ -8,20 +8,21 @@ from typing import NamedTuple
 from attrs import frozen
 
 from claimcheck.checkup import of_claims, of_runs
-from claimcheck.checkup.patient import Patient, Problem
+from claimcheck.checkup.patient import Inspection, Weakness
+from claimcheck.claims.results import FAIL, OK
 from claimcheck.core.results import Record, Result, as_record
 from claimcheck.retrieval.making import SMALL_CORPUS
 
-OK, WARN, FAIL, SKIP = "ok", "warn", "fail", "skip"
+WARN, SKIP = "warn", "skip"
 _MOST_ROWS = 10
 # What a check needs before it can say anything.
-_NEEDS: dict[str, Callable[[Patient], object]] = {
-    "": lambda patient: True,
-    "runs": lambda patient: patient.runs,
-    "claims": lambda patient: patient.examination,
-    "comparisons": lambda patient: patient.pairs,
-    "verdicts": lambda patient: any(claim.verdict for claim, _ in patient.claims),
-    "posts": lambda patient: patient.examination and patient.project.claims.posts,
+_NEEDS: dict[str, Callable[[Inspection], object]] = {
+    "": lambda inspection: True,
+    "runs": lambda inspection: inspection.runs,
+    "claims": lambda inspection: inspection.examination,
+    "comparisons": lambda inspection: inspection.pairs,
+    "verdicts": lambda inspection: any(claim.verdict for claim, _ in inspection.claims),
+    "posts": lambda inspection: inspection.examination and inspection.project.claims.posts,
 }
 
 
@@ -30,13 +31,13 @@ class Rule(NamedTuple):
     needs: str
     # What holds when the check finds nothing.
     healthy: str
-    find: Callable[[Patient], Iterator[Problem]]
+    find: Callable[[Inspection], Iterator[Weakness]]
 
 
 CHECKS = {
-    "claims.readable": Rule(FAIL, "", "the claims file can be read", of_claims.readable),
+    "claims.readable": Rule(FAIL, "", "the claims file can be read", of_claims.readable_claims),
     "claims.hold": Rule(FAIL, "claims", "every claim holds", of_claims.holding),
-    "runs.readable": Rule(FAIL, "", "every run can be read", of_runs.readable),
+    "runs.readable": Rule(FAIL, "", "every run can be read", of_runs.readable_runs),
     "runs.means": Rule(FAIL, "runs", "stored means agree with the scores", of_runs.means),
     "runs.pinned": Rule(WARN, "claims", "every run that a claim uses is pinned, and unchanged", of_runs.pinned),
     "runs.unused": Rule(WARN, "claims", "every run is used by a claim", of_runs.unused),
@@ -93,15 +94,15 @@ class Checkup(Result):
         return [as_record(one) for one in self.checks]
 
 
-def diagnose(patient: Patient) -> Checkup:
+def diagnose(inspection: Inspection) -> Checkup:
     rows = []
     for code, rule in CHECKS.items():
-        if not _NEEDS[rule.needs](patient):
+        if not _NEEDS[rule.needs](inspection):
             rows.append(Diagnosis(code, SKIP, f"there are no {rule.needs} to look at"))
             continue
-        problems = list(dict.fromkeys(rule.find(patient)))
+        problems = list(dict.fromkeys(rule.find(inspection)))
         if len(problems) > _MOST_ROWS:
-            problems[_MOST_ROWS - 1 :] = [Problem(f"and {len(problems) - _MOST_ROWS + 1:,} more", problems[-1].remedy)]
+            problems[_MOST_ROWS - 1 :] = [Weakness(f"and {len(problems) - _MOST_ROWS + 1:,} more", problems[-1].remedy)]
         rows += [Diagnosis(code, rule.severity, *problem) for problem in problems] or [
             Diagnosis(code, OK, rule.healthy)
         ]

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from claimcheck.checkup.patient import Patient, Problem
+from claimcheck.checkup.patient import Inspection, Weakness
 from claimcheck.core.metrics import is_rate
 from claimcheck.core.units import PERCENT, is_physical
 from claimcheck.errors import ClaimcheckError, count, count_queries, listing
@@ -52,66 +52,68 @@ _PRIVATE = {
 }
 
 
-def readable(patient: Patient) -> Iterator[Problem]:
-    for name in patient.run_names:
+def readable_runs(inspection: Inspection) -> Iterator[Weakness]:
+    for name in inspection.run_names:
         try:
-            patient.project.catalog.run(name)
+            inspection.project.catalog.run(name)
         except ClaimcheckError as error:
             detail, _, remedy = error.problems[0].rpartition("; ")
-            yield Problem(detail or remedy, remedy if detail else "restore the file, or import it again")
-    if not patient.run_names and not patient.project.claims.data:
-        yield Problem(f"there are no runs in {patient.project.catalog.place}", "make one with 'claimcheck import'")
+            yield Weakness(detail or remedy, remedy if detail else "restore the file, or import it again")
+    if not inspection.run_names and not inspection.project.claims.data:
+        yield Weakness(f"there are no runs in {inspection.project.catalog.place}", "make one with 'claimcheck import'")
 
 
-def means(patient: Patient) -> Iterator[Problem]:
-    for run in patient.runs:
+def means(inspection: Inspection) -> Iterator[Weakness]:
+    for run in inspection.runs:
         for stale in stale_figures(run)[:3]:
-            yield Problem(f"{run.name}: {stale.detail}", "restore the run, or import it again with --force")
+            yield Weakness(f"{run.name}: {stale.detail}", "restore the run, or import it again with --force")
 
 
-def pinned(patient: Patient) -> Iterator[Problem]:
-    pins = {name: sha256.lower() for name, sha256 in patient.project.claims.pins.items()}
+def pinned(inspection: Inspection) -> Iterator[Weakness]:
+    pins = {name: sha256.lower() for name, sha256 in inspection.project.claims.pins.items()}
     loose = [
-        run.name for run in patient.saved(patient.used_runs) if run.name not in pins and run.sha256 not in pins.values()
+        run.name
+        for run in inspection.saved(inspection.used_runs)
+        if run.name not in pins and run.sha256 not in pins.values()
     ]
     if loose:
-        yield Problem(f"not pinned, so a change would go unseen: {listing(loose)}", "run 'claimcheck pin'")
-    if changed := [run.name for run in patient.runs if pins.get(run.name, run.sha256) != run.sha256]:
-        yield Problem(
+        yield Weakness(f"not pinned, so a change would go unseen: {listing(loose)}", "run 'claimcheck pin'")
+    if changed := [run.name for run in inspection.runs if pins.get(run.name, run.sha256) != run.sha256]:
+        yield Weakness(
             f"changed since they were pinned: {listing(changed)}", "check the post, then run 'claimcheck pin'"
         )
 
 
-def unused(patient: Patient) -> Iterator[Problem]:
-    if names := [run.name for run in patient.runs if run not in patient.used_runs]:
-        yield Problem(f"no claim uses {listing(names)}", "say in the post what else you tried, or remove them")
+def unused(inspection: Inspection) -> Iterator[Weakness]:
+    if names := [run.name for run in inspection.runs if run not in inspection.used_runs]:
+        yield Weakness(f"no claim uses {listing(names)}", "say in the post what else you tried, or remove them")
 
 
-def conditions(patient: Patient) -> Iterator[Problem]:
+def conditions(inspection: Inspection) -> Iterator[Weakness]:
     lacking: dict[str, list[str]] = {}
-    for run in patient.saved(patient.runs):
+    for run in inspection.saved(inspection.runs):
         keys = {key.lower() for own in (run.conditions, *(row.conditions for row in run.rows.values())) for key in own}
         if absent := [what for what, names in _CONDITIONS.items() if keys.isdisjoint(names)]:
             lacking.setdefault(", ".join(absent), []).append(run.name)
     for kinds, names in lacking.items():
         flags = " ".join(f"--set {what}=…" for what in kinds.split(", "))
-        yield Problem(f"{listing(names)}: no {kinds}", f"make the run again with {flags} --force")
+        yield Weakness(f"{listing(names)}: no {kinds}", f"make the run again with {flags} --force")
 
 
-def pair_conditions(patient: Patient) -> Iterator[Problem]:
-    for a, b in patient.pairs:
+def pair_conditions(inspection: Inspection) -> Iterator[Weakness]:
+    for a, b in inspection.pairs:
         first, second = a.conditions, b.conditions
         keys = [key for key in _CONDITIONS["corpus"] if key in first and key in second and first[key] != second[key]]
         keys += [*filter(None, [other_scoring(a, b)]), *(["key"] if a.run.ids.key != b.run.ids.key else [])]
         if keys:
-            yield Problem(
+            yield Weakness(
                 f"{a.name} and {b.name} differ in {listing(dict.fromkeys(keys))}",
                 "make both runs under the same conditions, or say in the post how they differ",
             )
 
 
-def pair_queries(patient: Patient) -> Iterator[Problem]:
-    for a, b in patient.pairs:
+def pair_queries(inspection: Inspection) -> Iterator[Weakness]:
+    for a, b in inspection.pairs:
         sizes = len(a.run.queries), len(b.run.queries)
         try:
             check_ids_pair(a, b)
@@ -120,13 +122,13 @@ def pair_queries(patient: Patient) -> Iterator[Problem]:
             shared = 0
         if shared < max(sizes):
             detail = f"{a.name} has {sizes[0]:,} queries and {b.name} {sizes[1]:,}; they share {shared:,}"
-            yield Problem(detail, "run both on the same queries")
+            yield Weakness(detail, "run both on the same queries")
         elif a.run.ids.by_position:
-            yield Problem(f"{a.name} and {b.name} are paired by position", "import both with --id")
+            yield Weakness(f"{a.name} and {b.name} are paired by position", "import both with --id")
 
 
-def missing(patient: Patient) -> Iterator[Problem]:
-    for run in patient.runs:
+def missing(inspection: Inspection) -> Iterator[Weakness]:
+    for run in inspection.runs:
         for name, row in run.rows.items():
             alike: dict[bytes, list[str]] = {}
             for metric, column in row.scores.items():
@@ -134,7 +136,7 @@ def missing(patient: Patient) -> Iterator[Problem]:
                     alike.setdefault(np.isnan(column).tobytes(), []).append(metric)
             for pattern, metrics in alike.items():
                 gaps = np.frombuffer(pattern, bool)
-                yield Problem(
+                yield Weakness(
                     f"{run.pick(name).name}: {int(gaps.sum()):,} of {len(gaps):,} queries have no {listing(metrics, 4)}"
                     + _gathering(run, gaps),
                     "score them, or say in the post which queries each mean is over",
@@ -157,27 +159,27 @@ def _gathering(run: Run, gaps: np.typing.NDArray[np.bool_]) -> str:
     return ""
 
 
-def score_range(patient: Patient) -> Iterator[Problem]:
-    for run in patient.runs:
+def score_range(inspection: Inspection) -> Iterator[Weakness]:
+    for run in inspection.runs:
         for name, row in run.rows.items():
             for metric, column in row.scores.items():
                 unit = run.info(metric).unit
                 top = np.inf if is_physical(unit) else 100 if unit == PERCENT else 1 if is_rate(metric) else None
                 if top and (outside := int(((column < 0) | (column > top * (1 + 1e-6))).sum())):
                     span = "below 0" if top == np.inf else f"outside 0 to {top}"
-                    yield Problem(
+                    yield Weakness(
                         f"{run.pick(name).name}: {count(outside, 'score')} of {metric} {span}",
                         f"correct them; for scores from 0 to 100, import with --unit {metric}=%",
                     )
 
 
-def direction(patient: Patient) -> Iterator[Problem]:
-    claimed = {figures.sample.metric for _, figures in patient.figures() if figures.sample.better}
+def direction(inspection: Inspection) -> Iterator[Weakness]:
+    claimed = {figures.sample.metric for _, figures in inspection.figures() if figures.sample.better}
     names = (
-        name for run in patient.runs for row in run.rows.values() for name in row.scores if not run.info(name).better
+        name for run in inspection.runs for row in run.rows.values() for name in row.scores if not run.info(name).better
     )
     if unknown := [name for name in dict.fromkeys(names) if name not in claimed]:
-        yield Problem(
+        yield Weakness(
             f"it is not known which way is better for {listing(unknown)}",
             "import with --higher METRIC or --lower METRIC",
         )
@@ -188,24 +190,24 @@ def _largest(run: Run, key: str) -> float | None:
     return max((int(value) for value in values if re.fullmatch(r"[0-9]{1,15}", value)), default=None)
 
 
-def unresolved(patient: Patient) -> Iterator[Problem]:
-    for run in patient.runs:
+def unresolved(inspection: Inspection) -> Iterator[Weakness]:
+    for run in inspection.runs:
         ids, tasks = (int(_largest(run, key) or 0) for key in ("unresolved", "dropped"))
         if ids or tasks:
             detail = (
                 f"{run.name}: {count(ids, 'judged document')} no longer existed, and {count(tasks, 'task')} dropped out"
             )
-            yield Problem(detail, "bring the fixture up to date with the corpus, and run again")
+            yield Weakness(detail, "bring the fixture up to date with the corpus, and run again")
 
 
-def small_corpus(patient: Patient) -> Iterator[Problem]:
-    for run in patient.runs:
+def small_corpus(inspection: Inspection) -> Iterator[Weakness]:
+    for run in inspection.runs:
         if (documents := _largest(run, "documents")) is not None and documents < SMALL_CORPUS:
             detail = (
                 f"{run.name}: {count(int(documents), 'document')}; "
                 f"under about {SMALL_CORPUS} an index is hardly exercised"
             )
-            yield Problem(detail, "measure on a larger corpus, such as one from 'claimcheck fixture synth'")
+            yield Weakness(detail, "measure on a larger corpus, such as one from 'claimcheck fixture synth'")
 
 
 @cache
@@ -216,9 +218,9 @@ def _guesses(length: int) -> tuple[list[str], Ids]:
     return texts, hash_ids(texts, None, length)
 
 
-def guessable(patient: Patient) -> Iterator[Problem]:
+def guessable(inspection: Inspection) -> Iterator[Weakness]:
     found: dict[str, list[str]] = {}
-    for run in patient.saved(patient.runs):
+    for run in inspection.saved(inspection.runs):
         if len(run.queries) and not run.ids.key and not run.ids.by_position:
             texts, hashes = _guesses(run.ids.length)
             nearest = run.queries[np.minimum(np.searchsorted(run.queries, hashes), len(run.queries) - 1)]
@@ -228,13 +230,13 @@ def guessable(patient: Patient) -> Iterator[Problem]:
                     f"{len(hits):,} of {count_queries(len(run.queries))} had their id reversed: {example}", []
                 ).append(run.name)
     for detail, names in found.items():
-        yield Problem(
+        yield Weakness(
             f"{listing(names)}: {detail}", "if the ids are private, make the runs with CLAIMCHECK_KEY or --key-file"
         )
 
 
-def private_text(patient: Patient) -> Iterator[Problem]:
-    for run in patient.saved(patient.runs):
+def private_text(inspection: Inspection) -> Iterator[Weakness]:
+    for run in inspection.saved(inspection.runs):
         places = {
             f"the condition '{key}'": [value] for row in run.rows for key, value in run.pick(row).conditions.items()
         }
@@ -247,7 +249,7 @@ def private_text(patient: Patient) -> Iterator[Problem]:
             if kinds := [
                 kind for kind, pattern in _PRIVATE.items() if any(re.search(pattern, text[:2000]) for text in texts)
             ]:
-                yield Problem(
+                yield Weakness(
                     f"{run.name}: {place} holds {' and '.join(kinds)}",
                     "if it is private, make the run again without it",
                 )

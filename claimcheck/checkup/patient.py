@@ -13,12 +13,12 @@ from claimcheck.errors import ClaimcheckError
 from claimcheck.runs.model import Run, System
 
 
-class Problem(NamedTuple):
+class Weakness(NamedTuple):
     detail: str
     remedy: str
 
 
-class Patient:
+class Inspection:
     def __init__(self, project: Project, examination: Examination | None, unreadable: str | None = None) -> None:
         self.project, self.examination, self.unreadable = project, examination, unreadable
 

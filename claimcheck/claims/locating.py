@@ -1,11 +1,11 @@
 """Where in a post a claim's numbers stand."""
 
 import re
+from collections.abc import Callable, Iterable
 
 from attrs import define, evolve, field, frozen
 
 from claimcheck.claims.model import CellPlace, Claim, TableClaim
-from claimcheck.claims.project import Project
 from claimcheck.core.figures import KEYS
 from claimcheck.core.meaning import Setting
 from claimcheck.core.ranks import RANK, in_digits
@@ -60,12 +60,12 @@ class Located:
     error: ClaimcheckError | None = None
 
 
-def locate_claims(project: Project) -> dict[Claim, Located]:
+def locate_claims(claims: Iterable[Claim], post_named: Callable[[str], object]) -> dict[Claim, Located]:
     locator, located = Locator(), {}
-    for claim in project.claims.good:
+    for claim in claims:
         try:
             _refuse_unknown_keys(claim)
-            posts = [opened for name in claim.post if isinstance(opened := project.post(name), OpenPost)]
+            posts = [opened for name in claim.post if isinstance(opened := post_named(name), OpenPost)]
             located[claim] = locator.locate(claim, posts)
         except ClaimcheckError as error:
             located[claim] = Located(error=error)

@@ -14,7 +14,7 @@ from claimcheck.core.check import ERROR, OK, check
 from claimcheck.core.ranks import RANK, in_digits
 from claimcheck.posts.model import Block, Number
 from claimcheck.posts.opened import OpenPost
-from claimcheck.posts.quotes import Slot, parse_quote, word_spans
+from claimcheck.posts.quotes import Placeholder, parse_quote, word_spans
 
 _PLAIN_WORDS = """
     a an the its our of at with is are was were has have had now gets get got reaches reach reached achieves achieve
@@ -24,7 +24,7 @@ _PLAIN = frozenset(_PLAIN_WORDS.split())
 Token = tuple[str | Number, int, int]
 
 
-def _telling(claim: Claim) -> list[str | Slot]:
+def _telling(claim: Claim) -> list[str | Placeholder]:
     return [part for part in parse_quote(claim.quote or "", bool(claim.query)).parts if part not in _PLAIN]
 
 
@@ -39,19 +39,22 @@ def _sentences(opened: OpenPost) -> Iterator[tuple[tuple[int, int], Block, list[
             yield (start, end), block, [one for one in tokens if start <= one[1] < end]
 
 
-def _orders(parts: list[str | Slot]) -> list[list[str | Slot]]:
+def _orders(parts: list[str | Placeholder]) -> list[list[str | Placeholder]]:
     """A lone number may move among its words: "{value} accuracy" is "an accuracy of {value}"."""
-    slots, words = [one for one in parts if isinstance(one, Slot)], [one for one in parts if isinstance(one, str)]
+    slots, words = (
+        [one for one in parts if isinstance(one, Placeholder)],
+        [one for one in parts if isinstance(one, str)],
+    )
     if len(slots) != 1:
         return [parts]
     at = parts.index(slots[0])
     return [[*words[:to], slots[0], *words[to:]] for to in (at, at - 1, at + 1) if 0 <= to <= len(words)]
 
 
-def _keys(parts: Sequence[str | Slot], tokens: Sequence[Token]) -> dict[Number, str] | None:
+def _keys(parts: Sequence[str | Placeholder], tokens: Sequence[Token]) -> dict[Number, str] | None:
     keys: dict[Number, str] = {}
     for part, (token, *_) in zip(parts, tokens, strict=True):
-        if isinstance(part, Slot) and isinstance(token, Number):
+        if isinstance(part, Placeholder) and isinstance(token, Number):
             keys |= {token: part.name} if part.name else {}
         elif part != token:
             return None

@@ -18,7 +18,7 @@ from claimcheck.posts.tables import Cell, Grid, Line
 
 Member = tuple[str, str, Assertion]
 # A `section` and a `caption`.
-Place = tuple[str | None, str | None]
+Whereabouts = tuple[str | None, str | None]
 
 
 def label_of(grid: Grid, line: Line) -> str | None:
@@ -113,7 +113,9 @@ def _entry(opened: OpenPost, grid: Grid, rows: Entry, columns: Entry, members: S
     return section | shared | {"table": caption | {"rows": rows, "columns": own}, "published": dict(published)}
 
 
-def place_of(opened: OpenPost, grid: Grid, table: TableClaim, titles: Sequence[str], *first: Place) -> Place | None:
+def place_of(
+    opened: OpenPost, grid: Grid, table: TableClaim, titles: Sequence[str], *first: Whereabouts
+) -> Whereabouts | None:
     """The `section` and `caption` that find this table alone: those that gave it its meaning, or as few as will do."""
     headings = [heading.text for heading in (grid.first_cell.headings[::-1] if grid.first_cell else ())]
     captions = list(_captions(opened, grid))

@@ -60,7 +60,7 @@ def require_claims(project: Project) -> Project:
 
 def examine(project: Project, strict: bool = False) -> Examination:
     """A loaded project's way through `verify`: locate, compute and check, explain, and count."""
-    located = locate_claims(project)
+    located = locate_claims(project.claims.good, project.post)
     findings = list(_check_claims(project, located))
     bold, bold_warnings = check_bold(project, findings, located)
     findings += [*bold, *map(Finding, [*_check_runs(project), *_check_data(project), *_check_posts(project)])]

@@ -27,12 +27,12 @@ from claimcheck.core.results import Record, Result
 from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.drafts import Proposal, Unplaced
 from claimcheck.guess.draft.proposals import entries_of, named, parts_of
-from claimcheck.guess.facts.files import Shelf, likeliest
-from claimcheck.guess.facts.records import Records, Told, records_of
+from claimcheck.guess.facts.files import FilesRead, likeliest
+from claimcheck.guess.facts.records import Instructions, Records, records_of
 from claimcheck.guess.facts.saved import records_of_run
-from claimcheck.guess.match.binder import Bound, bind, cuts_in, library_for, text_of
+from claimcheck.guess.match.binder import BoundPost, bind, cuts_in, index_for, text_of
 from claimcheck.guess.match.decision import NO_DATA
-from claimcheck.guess.match.findings import Report
+from claimcheck.guess.match.findings import PostFindings
 from claimcheck.guess.match.gathering import gathered
 from claimcheck.guess.match.leads import leads_of, why_no_leads
 from claimcheck.importers.importing import ReadOptions, Understood, check_options, choices_of
@@ -133,59 +133,63 @@ def audit_with_posts(
     **options: Unpack[ReadOptions],
 ) -> tuple[Audit, list[Post]]:
     check_options(options)
-    shelf, advance = Shelf(), progress or (lambda done, total: None)
+    files_read, advance = FilesRead(), progress or (lambda done, total: None)
     better = dict.fromkeys(as_list(lower), "lower") | dict.fromkeys(as_list(higher), "higher")
-    with gathered(os.fspath(post), data, options, shelf, lambda done, total: advance(50 * done // total, 100)) as found:
+    with gathered(
+        os.fspath(post), data, options, files_read, lambda done, total: advance(50 * done // total, 100)
+    ) as found:
         posts, sources = found
         text = "\n".join(map(text_of, posts))
-        told = Told(choices_of(options), name, units or {}, better, cuts_in(text))
-        records = likeliest(_records(sources, told), text, shelf)
-    library, reports = library_for(posts, records), list[_Audited]()
+        instructions = Instructions(choices_of(options), name, units or {}, better, cuts_in(text))
+        records = likeliest(_records(sources, instructions), text, files_read)
+    index, reports = index_for(posts, records), list[_Audited]()
     for at, opened in enumerate(posts):
 
         def step(done: int, total: int, at: int = at) -> None:
             advance(60 + int(40 * (at + done / total) / len(posts)), 100)
 
-        bound = bind(opened, library, step)
-        report = Report(bound)
+        bound = bind(opened, index, step)
+        report = PostFindings(bound)
         reports.append(_Audited(opened, bound, report, tuple(report.checks())))
-    reports = _about_results(reports, shelf)
-    return _audit_of(reports, shelf, data is not None or bool(shelf.read)), [one.bound.post for one in reports]
+    reports = _about_results(reports, files_read)
+    return _audit_of(reports, files_read, data is not None or bool(files_read.read)), [
+        one.bound.post for one in reports
+    ]
 
 
 class _Audited(NamedTuple):
     opened: OpenPost
-    bound: Bound
-    report: Report
+    bound: BoundPost
+    report: PostFindings
     checks: tuple[Check, ...]
 
 
-def _about_results(posts: Sequence[_Audited], shelf: Shelf) -> list[_Audited]:
+def _about_results(posts: Sequence[_Audited], files_read: FilesRead) -> list[_Audited]:
     """A manual or a survey has numbers too. Only the main post may count with no number that is about the files."""
     kept = [
         post
         for post in posts
-        if any(post is posts[0] or not shelf.read or one.basis != CONSISTENT for one in post.checks if one.places)
+        if any(post is posts[0] or not files_read.read or one.basis != CONSISTENT for one in post.checks if one.places)
     ] or [posts[0]]
     if left := [post.bound.post.name for post in posts if post not in kept]:
-        shelf.notes.append(
+        files_read.notes.append(
             f"left out, since no number there was bound to the files: {listing(left, 5)}; "
             "name a post to have it audited"
         )
     return kept
 
 
-def _audit_of(posts: Sequence[_Audited], shelf: Shelf, has_files: bool) -> Audit:
+def _audit_of(posts: Sequence[_Audited], files_read: FilesRead, has_files: bool) -> Audit:
     checks, taken = tuple(check for one in posts for check in one.checks), set[str]()
-    unread = len(shelf.past_limits) + len(shelf.unreadable)
+    unread = len(files_read.past_limits) + len(files_read.unreadable)
     unlisted = tuple(number for one in posts for number in _unlisted(one.report, unread))
     leads = tuple(lead for one in posts for lead in leads_of(one.bound))
     bases = Counter(one.basis for one in checks if one.status == OK)
     failed = sum(one.status == FAIL for one in checks)
-    errors = tuple(problem for file, problem in shelf.unreadable if file.is_named)
+    errors = tuple(problem for file, problem in files_read.unreadable if file.is_named)
     is_checked = bases[RECOMPUTED] + bases[RECORDED] + (0 if has_files else bases[CONSISTENT])
     exit_code = 1 if failed else 2 if errors or not is_checked else 0
-    notes = [*shelf.notes, *(note for one in posts for note in one.bound.omissions())]
+    notes = [*files_read.notes, *(note for one in posts for note in one.bound.omissions())]
     gaps = [gap for one in posts for gap in one.report.gaps()]
     notes += gaps[:_MOST_GAPS]
     notes += [f"{count(len(gaps) - _MOST_GAPS, 'more number')} left items out"] if len(gaps) > _MOST_GAPS else []
@@ -193,7 +197,7 @@ def _audit_of(posts: Sequence[_Audited], shelf: Shelf, has_files: bool) -> Audit
         ok=not exit_code,
         exit_code=exit_code,
         post=posts[0].bound.post.name,
-        files=tuple(shelf.read),
+        files=tuple(files_read.read),
         runs=tuple(dict.fromkeys(run for one in checks for run in one.runs)),
         counts=Counts(
             sum(bases.values()), failed, 0, 0, len(unlisted), 0, bases[RECOMPUTED], bases[RECORDED], bases[CONSISTENT]
@@ -212,11 +216,11 @@ def _audit_of(posts: Sequence[_Audited], shelf: Shelf, has_files: bool) -> Audit
         tables=tuple(table for one in posts for table in one.report.tables()),
         bases=Bases(bases[RECOMPUTED], bases[RECORDED], bases[CONSISTENT]),
         errors=errors,
-        passed_over=tuple(problem for file, problem in shelf.unreadable if not file.is_named),
+        passed_over=tuple(problem for file, problem in files_read.unreadable if not file.is_named),
     )
 
 
-def _unlisted(report: Report, unread: int) -> Iterator[Unplaced]:
+def _unlisted(report: PostFindings, unread: int) -> Iterator[Unplaced]:
     no_data = f"nothing in the files{' that were read' * bool(unread)} is about it"
     for one in report.verdicts:
         if one.status not in (OK, FAIL) and (one.slot.number.block.tag != "pre" or one.status != NO_DATA):
@@ -224,7 +228,7 @@ def _unlisted(report: Report, unread: int) -> Iterator[Unplaced]:
             yield Unplaced(place.post, place.line, place.text, reason, (), place.column, one.status)
 
 
-def _bindings(opened: OpenPost, bound: Bound, checks: Sequence[Check], taken: set[str]) -> Iterator[Proposal]:
+def _bindings(opened: OpenPost, bound: BoundPost, checks: Sequence[Check], taken: set[str]) -> Iterator[Proposal]:
     by_place = {(one.post, one.line, one.column): one for one in checks}
     for drafted in entries_of(opened, bound, parts_of(bound), lambda _: True):
         places = ((number.file, number.line, number.column) for one in drafted.assertions for number in one.numbers)
@@ -233,17 +237,19 @@ def _bindings(opened: OpenPost, bound: Bound, checks: Sequence[Check], taken: se
         yield Proposal(named(drafted.entry, drafted.assertions, opened.post.name, taken), evidence, own)
 
 
-def _records(sources: Iterator[Table | Run], told: Told) -> list[Records]:
+def _records(sources: Iterator[Table | Run], instructions: Instructions) -> list[Records]:
     """The files' records. A flag must name a column of at least one of them."""
-    records, columns, choices = list[Records](), dict[str, None](), told.choices
+    records, columns, choices = list[Records](), dict[str, None](), instructions.choices
     for source in sources:
         columns |= dict.fromkeys(source.columns if isinstance(source, Table) else ())
-        records += records_of(source, told) if isinstance(source, Table) else records_of_run(source, told.cuts)
+        records += (
+            records_of(source, instructions) if isinstance(source, Table) else records_of_run(source, instructions.cuts)
+        )
     columns |= {name: None for one in records for name in (*one.scores, *one.labels) if name[:1] != "("}
     flags = {"--id": choices.ids, "--metric": choices.metrics, "--label": choices.labels, "--split": [choices.split]}
-    flags |= {"--trial": [choices.trial], "--rename": list(choices.rename), "--unit": list(told.units)}
+    flags |= {"--trial": [choices.trial], "--rename": list(choices.rename), "--unit": list(instructions.units)}
     known = {plain_name(part) for name in columns for part in (name, name.rpartition(".")[2])}
-    for flag, names in (flags | {"--lower or --higher": list(told.better)}).items() if columns else ():
+    for flag, names in (flags | {"--lower or --higher": list(instructions.better)}).items() if columns else ():
         for name in filter(None, names):
             if plain_name(name) not in known and not find_metric(name, columns):
                 raise ClaimcheckError(f"no file has a column '{name}' for {flag}; {suggest(name, columns)}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from claimcheck.checkup.examining import Checkup, diagnose
-from claimcheck.checkup.patient import Patient
+from claimcheck.checkup.patient import Inspection
 from claimcheck.claims.model import ClaimsFile
 from claimcheck.claims.project import ProjectOptions, open_project, project_in
 from claimcheck.claims.verification import examine, require_claims
@@ -26,7 +26,7 @@ def doctor(where: PathLike = ".", **options: Unpack[ProjectOptions]) -> Checkup:
     """
     try:
         project = require_claims(open_project(where, options))
-        return diagnose(Patient(project, examine(project)))
+        return diagnose(Inspection(project, examine(project)))
     except ClaimcheckError as error:
         problem = error.problems[0]
     try:
@@ -34,4 +34,4 @@ def doctor(where: PathLike = ".", **options: Unpack[ProjectOptions]) -> Checkup:
         project = project_in(folder, ClaimsFile(""), {"runs": options.get("runs")})
     except ClaimcheckError:
         project = project_in(Folder(), ClaimsFile(""), {})
-    return diagnose(Patient(project, None, problem))
+    return diagnose(Inspection(project, None, problem))

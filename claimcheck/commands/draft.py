@@ -14,7 +14,7 @@ from claimcheck.claims.project import with_its_decimal
 from claimcheck.claims.renaming import renamed_runs, with_names
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.guess.draft.drafter import Drafter
-from claimcheck.guess.draft.drafts import FOLLOWED, Change, Draft
+from claimcheck.guess.draft.drafts import FOLLOWED, Amendment, Draft
 from claimcheck.guess.draft.updating import updated
 from claimcheck.io.jsonedit import set_member
 from claimcheck.io.reading import PathLike, is_url
@@ -58,7 +58,7 @@ def draft(
             raise ClaimcheckError(problem)
     write = write or bool(only)
     with editing(claims, {"runs": runs, "root": root}, writes=write, create=post is not None) as saved:
-        file, changes, results = saved, list[Change](), list[Draft]()
+        file, changes, results = saved, list[Amendment](), list[Draft]()
         posts = [one for one in file.project.claims.posts if not is_url(one)]
         posts = posts if post is None else [Path(os.path.relpath(post, file.folder.path)).as_posix()]
         posts = list(dict.fromkeys(map(file.project.known_as, posts)))
@@ -68,7 +68,7 @@ def draft(
             file = file.revised(set_member(file.text, "decimal", ","))
         if update and (renamed := renamed_runs(file.project)):
             file = file.revised(with_names(file.text, renamed, file.project.claims.pins))
-            changes += (Change(FOLLOWED, f"run '{old}'", f"now '{new}'") for old, new in renamed.items())
+            changes += (Amendment(FOLLOWED, f"run '{old}'", f"now '{new}'") for old, new in renamed.items())
         file = file.naming({words: _meaning(file, name) for words, name in (names or {}).items()})
         for name in posts:
             file, own = updated(file, name) if update else (file, [])

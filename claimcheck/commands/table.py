@@ -19,7 +19,7 @@ from claimcheck.io.reading import PathLike
 from claimcheck.leaderboard.layout import Sheet, lay_out
 from claimcheck.leaderboard.markup import Latex, Markdown
 from claimcheck.leaderboard.model import Question, Standing
-from claimcheck.leaderboard.ranking import Ranking
+from claimcheck.leaderboard.ranking import Standings
 from claimcheck.leaderboard.writing import Written, write_into
 from claimcheck.runs.catalog import Catalog, is_path, split_reference
 from claimcheck.runs.model import System
@@ -107,7 +107,7 @@ def table(
         named = _named([*_chosen(catalog, given or ["*"], row), *filter(None, [baseline])])
         baseline_name = next((label for label, one in named.items() if one == baseline), None)
         deciding = file.project.claims.deciding_rows if file else None
-        ranking = Ranking(Question(named, as_list(metrics), baseline_name, by, reading, deciding))
+        ranking = Standings(Question(named, as_list(metrics), baseline_name, by, reading, deciding))
         notes = list(ranking.notes)
         written = write_into(file, into, ranking, digits, name, notes) if file and into is not None else None
     notes += [f"verify will need --runs {runs} too"] if written and runs is not None else []

@@ -40,7 +40,11 @@ def shape_of(node: ast.expr, terms: Mapping[str, Quantity], value_of: Callable[[
                 return Shape(kind_of_sum, value, left.is_fraction and right.is_fraction)
             if isinstance(operator, ast.Pow):
                 return Shape(left.kind if left.kind in (None, RATIO) else UNKNOWN, value, abs(value) <= 1)
-            return _quotient(left, right, value) if isinstance(operator, ast.Div) else _product(left, right, value)
+            return (
+                _quotient(left, right, value)
+                if isinstance(operator, ast.Div)
+                else _shape_of_product(left, right, value)
+            )
     return Shape(None, value, abs(value) <= 1)
 
 
@@ -66,7 +70,7 @@ def _sum(left: Shape, right: Shape) -> Kind | None:
     return SCORE if SCORE in kinds and kinds <= {SCORE, DIFFERENCE, QUOTIENT} else _common(kinds)
 
 
-def _product(left: Shape, right: Shape, value: float) -> Shape:
+def _shape_of_product(left: Shape, right: Shape, value: float) -> Shape:
     for constant, other in ((left, right), (right, left)):
         if constant.kind is None:
             return Shape(other.kind, value, other.is_fraction and abs(constant.value) < 100)

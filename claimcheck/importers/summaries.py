@@ -36,7 +36,7 @@ _SETUP = r"(?i)(?:^|\.)(?:configs?|args|(?:hyper)?param(?:eter)?s|settings|versi
 
 
 @frozen
-class Figure:
+class StatedFigure:
     system: str | None
     # Where it stands, and then what it is: ("test", "f1").
     path: tuple[str, ...]
@@ -191,7 +191,7 @@ def _are_systems(columns: Sequence[str], lines: Sequence[Sequence[str]]) -> bool
 
 def _figures(
     table: Table, naming: list[str], choices: Choices, is_one_system: bool, notes: list[str]
-) -> Iterator[Figure]:
+) -> Iterator[StatedFigure]:
     table, place = _with_spreads(table), table.conditions.get("place", "")
     reader, long = CellReader(table, {}, choices.decimal), long_columns(table)
     columns = [name for name in _figure_columns(table) if name not in naming and not is_bookkeeping(name)]
@@ -216,7 +216,7 @@ def _figures(
                 what = choices.matrix if is_turned else None if long and column == long[1] else column
                 path = tuple(one for one in (*outer, *keys, what) if one and one != "[]")
                 owner = column if is_turned else names[system][at] if system else None
-                yield Figure(owner, path, measurement, not isinstance(table.columns[column][at], str))
+                yield StatedFigure(owner, path, measurement, not isinstance(table.columns[column][at], str))
             elif isinstance(cell := table.columns[column][at], str) and cell.strip():
                 unread.append(
                     (at, f"'{shorten(cell, 30)}' ({' '.join([*(one[at] for one in names.values()), column])})")
@@ -228,8 +228,8 @@ def _figures(
         notes.append(f"{table.place(unread[0][0])}: left out {what}: {listing(text for _, text in unread)}")
 
 
-def read_figures(source: Source, choices: Choices, notes: list[str]) -> list[Figure]:
-    figures, tables = list[Figure](), [table for table in tables_of(source) if len(table)]
+def read_figures(source: Source, choices: Choices, notes: list[str]) -> list[StatedFigure]:
+    figures, tables = list[StatedFigure](), [table for table in tables_of(source) if len(table)]
     if choices.split and not any(table.find(choices.split) for table in tables):
         known = [name for table in tables for name in table.columns]
         raise ClaimcheckError(
@@ -259,10 +259,10 @@ def read_figures(source: Source, choices: Choices, notes: list[str]) -> list[Fig
     return _to_shared_digits(figures)
 
 
-def _to_shared_digits(figures: list[Figure]) -> list[Figure]:
+def _to_shared_digits(figures: list[StatedFigure]) -> list[StatedFigure]:
     """Programs drop trailing zeros: 0.5 above 0.523 is 0.500, and so is a JSON fraction beside one."""
 
-    def kinds(one: Figure) -> list[object]:
+    def kinds(one: StatedFigure) -> list[object]:
         is_fraction = one.is_json_number and abs(one.measurement.value) <= 1 and one.measurement.decimals
         return [(one.path[-1:], one.measurement.unit), *(["fraction"] if is_fraction else [])]
 
@@ -288,7 +288,7 @@ def _file_names(sources: Sequence[Source]) -> list[str]:
     return ["-".join(part for part in path if part not in shared) for path in paths]
 
 
-def to_measurements(read: Sequence[tuple[Source, list[Figure]]], name: str, choices: Choices) -> list[Batch]:
+def to_measurements(read: Sequence[tuple[Source, list[StatedFigure]]], name: str, choices: Choices) -> list[Batch]:
     """A batch for each system. Of several files, one that names no system is named by its path."""
     found: dict[str | None, dict[str, Measurement]] = defaultdict(dict)
     digests: dict[str | None, dict[str, None]] = defaultdict(dict)

@@ -6,10 +6,10 @@ from typing import Any
 from attrs import evolve, fields
 
 from claimcheck.core.reading import Reading
-from claimcheck.leaderboard.layout import Cell, Column, Line, Role, Sheet
+from claimcheck.leaderboard.layout import PrintedCell, PrintedColumn, PrintedRow, Role, Sheet
 from claimcheck.leaderboard.markup import Markup, as_label
 from claimcheck.leaderboard.model import BEST, Contest
-from claimcheck.leaderboard.ranking import Ranking
+from claimcheck.leaderboard.ranking import Standings
 
 Entry = dict[str, Any]
 
@@ -18,8 +18,8 @@ def is_part(entry_id: object, table_id: str) -> bool:
     return isinstance(entry_id, str) and (entry_id == table_id or entry_id.startswith(f"{table_id} / "))
 
 
-class Claimer:
-    def __init__(self, ranking: Ranking, sheet: Sheet, markup: Markup, post: str, table_id: str) -> None:
+class SheetClaims:
+    def __init__(self, ranking: Standings, sheet: Sheet, markup: Markup, post: str, table_id: str) -> None:
         self._ranking, self._sheet, self._markup, self._post, self._id = ranking, sheet, markup, post, table_id
 
     def entries(self) -> Iterator[Entry]:
@@ -51,7 +51,7 @@ class Claimer:
                     "reason": "the scores are rounded too far to tell this rank from the next",
                 }
 
-    def _is_claimed(self, line: Line, at: int) -> bool:
+    def _is_claimed(self, line: PrintedRow, at: int) -> bool:
         cell, column = line.cells[at], self._sheet.columns[at]
         is_open = column.role is Role.RANK and any(
             line.system in one.open_ranks for one in self._ranking.in_group(line.group) if one.metric == column.metric
@@ -61,10 +61,10 @@ class Claimer:
     def _run(self, name: str) -> str:
         return self._ranking.question.systems[name].name
 
-    def _label(self, line: Line) -> str:
+    def _label(self, line: PrintedRow) -> str:
         return " / ".join(self._markup.seen(as_label(one)) for one in line.names)
 
-    def _table(self, group: str | None, lines: list[Line]) -> Entry:
+    def _table(self, group: str | None, lines: list[PrintedRow]) -> Entry:
         contests = {one.metric: one for one in self._ranking.in_group(group)}
         columns: Entry = {}
         published: dict[str, Entry] = {self._label(line): {} for line in lines}
@@ -88,7 +88,7 @@ class Claimer:
             "published": published,
         }
 
-    def _words(self, table: Entry, lines: list[Line]) -> Iterator[Entry]:
+    def _words(self, table: Entry, lines: list[PrintedRow]) -> Iterator[Entry]:
         """The cells of verdicts that hold another word, such as "best". Each is claimed as a rank or an n."""
         contests = {one.metric: one for one in self._ranking.in_group(lines[0].group)}
         columns, published = dict[str, Entry](), dict[str, Entry]()
@@ -114,7 +114,7 @@ class Claimer:
         cluster = own.cluster if own.cluster == own.average else None
         return evolve(own, method="normal", level=Reading().level, resamples=Reading().resamples, cluster=cluster)
 
-    def _column(self, column: Column, contest: Contest, cell: Cell) -> Entry:
+    def _column(self, column: PrintedColumn, contest: Contest, cell: PrintedCell) -> Entry:
         question, role = self._ranking.question, column.role
         if role in (Role.VS_BEST, Role.VS_BASELINE):
             reference, kind = (contest.top.system, "best") if role is Role.VS_BEST else (question.against, "baseline")
@@ -143,7 +143,7 @@ class Claimer:
         return entry | ({} if contest.is_direction_shared else {"better": contest.better})
 
 
-def _published(cell: Cell) -> object:
+def _published(cell: PrintedCell) -> object:
     if cell.verdict:
         return {"verdict": cell.verdict, "quote": cell.text}
     return dict(cell.numbers) if len(cell.numbers) > 1 else cell.text

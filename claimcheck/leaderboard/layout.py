@@ -9,7 +9,7 @@ from attrs import field, frozen
 from claimcheck.core.units import PERCENT, is_physical
 from claimcheck.core.verdicts import INCONCLUSIVE
 from claimcheck.leaderboard.model import Contest, Standing
-from claimcheck.leaderboard.ranking import Ranking
+from claimcheck.leaderboard.ranking import Standings
 from claimcheck.posts.tables import label_unit
 
 NOTHING, NOT_TOLD_APART = "–", "not told apart"
@@ -34,14 +34,14 @@ class Role(Enum):
 
 
 @frozen
-class Column:
+class PrintedColumn:
     header: Words
     role: Role
     metric: str
 
 
 @frozen
-class Cell:
+class PrintedCell:
     text: str = NOTHING
     # The numbers in it by their key, or else its verdict.
     numbers: Mapping[str, str] = field(factory=dict)
@@ -50,10 +50,10 @@ class Cell:
 
 
 @frozen
-class Line:
+class PrintedRow:
     group: str | None
     system: str
-    cells: tuple[Cell, ...]
+    cells: tuple[PrintedCell, ...]
 
     @property
     def names(self) -> list[str]:
@@ -64,24 +64,28 @@ class Line:
 class Sheet:
     title: Words
     by: str | None
-    columns: tuple[Column, ...]
-    lines: tuple[Line, ...]
+    columns: tuple[PrintedColumn, ...]
+    lines: tuple[PrintedRow, ...]
     # The sentence that gives the level, with a slot for it, and the level. None without intervals.
     level: tuple[str, str] | None
     legend: str
     interval: str
 
 
-def lay_out(ranking: Ranking, digits: int | None, decimal: str = ".", name: str | None = None) -> Sheet:
+def lay_out(ranking: Standings, digits: int | None, decimal: str = ".", name: str | None = None) -> Sheet:
     columns = tuple(_columns(ranking))
     interval = "[{low}; {high}]" if decimal == "," else "[{low}, {high}]"
     places = {metric: _places(ranking, metric) if digits is None else digits for metric in ranking.metrics}
     lines = []
     for group in ranking.groups:
-        cells = {one.metric: _Cells(one, places[one.metric], decimal, interval) for one in ranking.in_group(group)}
+        cells = {
+            one.metric: _CellPrinter(one, places[one.metric], decimal, interval) for one in ranking.in_group(group)
+        }
         for system in ranking.order(group):
-            own = (cells[one.metric].cell(one.role, system) if one.metric in cells else Cell() for one in columns)
-            lines.append(Line(group, system, tuple(own)))
+            own = (
+                cells[one.metric].cell(one.role, system) if one.metric in cells else PrintedCell() for one in columns
+            )
+            lines.append(PrintedRow(group, system, tuple(own)))
     every = [cell for line in lines for cell in line.cells]
     level = _level(ranking.question.reading.level, decimal) if any("low" in one.numbers for one in every) else None
     legend = ["Bold is best."] * any(one.is_bold for one in every)
@@ -102,7 +106,7 @@ def _joined(names: Sequence[str]) -> list[str]:
     return [piece for name in names for piece in (", ", Name(name))][1:]
 
 
-def _title(ranking: Ranking, name: str | None) -> Words:
+def _title(ranking: Standings, name: str | None) -> Words:
     question = ranking.question
     settings = [*filter(None, [name]), *question.settings]
     return (
@@ -115,35 +119,35 @@ def _title(ranking: Ranking, name: str | None) -> Words:
     )
 
 
-def _columns(ranking: Ranking) -> Iterator[Column]:
+def _columns(ranking: Standings) -> Iterator[PrintedColumn]:
     by_metric = {
         metric: [one for contest in ranking.contests if contest.metric == metric for one in contest.standings.values()]
         for metric in ranking.metrics
     }
     first = next(iter(by_metric))
     if _has_rivals(by_metric[first]):
-        yield Column(("Rank",), Role.RANK, first)
+        yield PrintedColumn(("Rank",), Role.RANK, first)
     counted = [metric for metric, is_recorded in ranking.metrics.items() if not is_recorded]
     is_one_count = len({frozenset((one.group, one.system, one.n) for one in by_metric[name]) for name in counted}) == 1
     if is_one_count:
-        yield Column(("n",), Role.COUNT, counted[0])
+        yield PrintedColumn(("n",), Role.COUNT, counted[0])
     for metric, standings in by_metric.items():
         unit, (bare, stated) = standings[0].unit, label_unit(metric)
         whose = (Name(metric), " ") if len(by_metric) > 1 else ()
         if metric in counted and not is_one_count:
-            yield Column((*whose, "n"), Role.COUNT, metric)
+            yield PrintedColumn((*whose, "n"), Role.COUNT, metric)
         has_ends = any(one.low is not None for one in standings)
         shown = _unit(None if stated == unit else unit)
-        yield Column((Name(metric), *shown, " [CI]" * has_ends), Role.VALUE, metric)
+        yield PrintedColumn((Name(metric), *shown, " [CI]" * has_ends), Role.VALUE, metric)
         if metric in counted and any(one.vs_best for one in standings if one.gap is not None):
-            yield Column((*whose, "vs best"), Role.VS_BEST, metric)
+            yield PrintedColumn((*whose, "vs best"), Role.VS_BEST, metric)
         if any(one.diff is not None for one in standings):
             # A difference of percentages is in points.
             shown, whose_change = _unit("points" if unit == PERCENT else unit), (Name(bare), " ") if whose else ()
             has_ends = any(one.diff_low is not None for one in standings)
-            yield Column((*whose_change, "change", *shown, " [CI]" * has_ends), Role.CHANGE, metric)
+            yield PrintedColumn((*whose_change, "change", *shown, " [CI]" * has_ends), Role.CHANGE, metric)
         if any(one.verdict for one in standings if one.diff is not None):
-            yield Column((*whose, "vs baseline"), Role.VS_BASELINE, metric)
+            yield PrintedColumn((*whose, "vs baseline"), Role.VS_BASELINE, metric)
 
 
 def _has_rivals(standings: Sequence[Standing]) -> bool:
@@ -154,7 +158,7 @@ def _unit(unit: str | None) -> Words:
     return (" (", Name(unit), ")") if unit else ()
 
 
-def _places(ranking: Ranking, metric: str) -> int:
+def _places(ranking: Standings, metric: str) -> int:
     """Three decimals for a score, about three digits for what is larger or smaller, a file's own for its figure."""
     contests = [one for one in ranking.contests if one.metric == metric]
     values = [one.value for contest in contests for one in contest.standings.values()]
@@ -171,15 +175,15 @@ def _places(ranking: Ranking, metric: str) -> int:
 
 
 @frozen
-class _Cells:
+class _CellPrinter:
     contest: Contest
     places: int
     decimal: str
     interval: str
 
-    def cell(self, role: Role, system: str) -> Cell:
+    def cell(self, role: Role, system: str) -> PrintedCell:
         if (one := self.contest.standings.get(system)) is None:
-            return Cell()
+            return PrintedCell()
         every = self.contest.standings.values()
         if role is Role.RANK:
             return _whole("rank", one.rank if len(every) > 1 else None)
@@ -192,9 +196,11 @@ class _Cells:
             has_ends = all(other.diff_low is not None for other in every if other.diff is not None)
             return self._figure("diff", one, (one.diff, *((one.diff_low, one.diff_high) if has_ends else (None, None))))
         word, p = (one.vs_best, one.p_best) if role is Role.VS_BEST else (one.verdict, one.p)
-        return Cell(NOT_TOLD_APART if word == INCONCLUSIVE else word or NOTHING, verdict=None if p is None else word)
+        return PrintedCell(
+            NOT_TOLD_APART if word == INCONCLUSIVE else word or NOTHING, verdict=None if p is None else word
+        )
 
-    def _figure(self, key: str, one: Standing, values: tuple[float | None, ...], is_bold: bool = False) -> Cell:
+    def _figure(self, key: str, one: Standing, values: tuple[float | None, ...], is_bold: bool = False) -> PrintedCell:
         # A recorded figure has no more digits than its file gave.
         places = max(0, min(self.places, self.contest.decimals.get(one.system, self.places)))
         numbers = {
@@ -203,8 +209,8 @@ class _Cells:
             if value is not None
         }
         if key not in numbers:
-            return Cell()
-        return Cell(
+            return PrintedCell()
+        return PrintedCell(
             numbers[key] + (" " + self.interval.format(**numbers) if "low" in numbers else ""), numbers, None, is_bold
         )
 
@@ -215,5 +221,5 @@ class _Cells:
         return (text if float(text) else text.lstrip("+-")).replace(".", self.decimal)
 
 
-def _whole(key: str, value: int | None) -> Cell:
-    return Cell() if value is None else Cell(str(value), {key: str(value)})
+def _whole(key: str, value: int | None) -> PrintedCell:
+    return PrintedCell() if value is None else PrintedCell(str(value), {key: str(value)})

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import lru_cache
 
-from claimcheck.leaderboard.layout import NOTHING, Cell, Name, Role, Sheet
+from claimcheck.leaderboard.layout import NOTHING, Name, PrintedCell, Role, Sheet
 from claimcheck.posts.escaping import escaped, in_latex, inert, markdown_table
 from claimcheck.posts.loading import parse_post
 from claimcheck.posts.quotes import words
@@ -67,7 +67,7 @@ class Markup(ABC):
         plain = self.escaped(name)
         return self.as_code(name) if re.search(r"\d", name) and _read(plain, self.suffix)[1] else plain
 
-    def _cell(self, cell: Cell) -> str:
+    def _cell(self, cell: PrintedCell) -> str:
         first, space, rest = cell.text.partition(" ")
         return self.bold(self.own(first)) + space + self.own(rest) if cell.is_bold else self.own(cell.text)
 

@@ -27,7 +27,7 @@ def markup_of(post: str) -> Markup:
 
 
 @frozen
-class Spot:
+class Stretch:
     """The stretch of a file that the table takes, with its comments."""
 
     file: File
@@ -66,7 +66,7 @@ def _refuse_parts(post: Post, openings: list[str], name: str) -> None:
             )
 
 
-def find_spot(post: Post, markup: Markup, name: str, is_claimed: bool) -> Spot:
+def find_spot(post: Post, markup: Markup, name: str, is_claimed: bool) -> Stretch:
     """The table of this name; or else a comment that asks for a table; or else the end of the text."""
     comments = list(_comments(post, markup))
     _refuse_parts(post, [found[1] for _, found in comments], name)
@@ -81,17 +81,17 @@ def find_spot(post: Post, markup: Markup, name: str, is_claimed: bool) -> Spot:
             raise ClaimcheckError(
                 f"{place}: this table has lost its last line; put '{_END.join(markup.comment)}' back after it"
             )
-        return Spot(file, start.start(), following[0][1].end(), is_renewal=True)
+        return Stretch(file, start.start(), following[0][1].end(), is_renewal=True)
     if asking := next(((file, found) for file, found in comments if found[1] == _START), None):
-        return Spot(asking[0], *asking[1].span())
+        return Stretch(asking[0], *asking[1].span())
     main = post.files[0]
     body = max(0, main.source.find("\\begin{document}"))
     back = re.compile(_BACK_MATTER).search(main.source, body) if isinstance(markup, Latex) else None
     at = max(back.start(), back.start(1)) if back else len(main.source)
-    return Spot(main, at, at)
+    return Stretch(main, at, at)
 
 
-def placed(spot: Spot, markup: Markup, name: str, lines: list[str]) -> tuple[str, int]:
+def placed(spot: Stretch, markup: Markup, name: str, lines: list[str]) -> tuple[str, int]:
     """The file's text with the table in it, and the line where that starts."""
     source = spot.file.source
     newline = "\r\n" if "\r\n" in source else "\n"

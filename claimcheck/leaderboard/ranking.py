@@ -39,7 +39,7 @@ class _Test:
     figures: Figures
 
 
-class Ranking:
+class Standings:
     def __init__(self, question: Question) -> None:
         self.question, self.notes = question, list[str]()
         self.metrics = self._metrics()

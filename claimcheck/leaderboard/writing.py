@@ -18,11 +18,11 @@ from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.io.jsonedit import replace_items
 from claimcheck.io.reading import PathLike
 from claimcheck.io.writing import write_files
-from claimcheck.leaderboard.claiming import Claimer, Entry, is_part
+from claimcheck.leaderboard.claiming import Entry, SheetClaims, is_part
 from claimcheck.leaderboard.layout import Sheet, lay_out
 from claimcheck.leaderboard.markup import LONGEST_FLOAT, Latex, as_label
 from claimcheck.leaderboard.placing import find_spot, markup_of, placed
-from claimcheck.leaderboard.ranking import Ranking
+from claimcheck.leaderboard.ranking import Standings
 from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.tables import label_unit
 from claimcheck.runs.sampling import other_scoring
@@ -41,7 +41,7 @@ class Written:
 
 
 def write_into(
-    file: Editable, post: PathLike, ranking: Ranking, digits: int | None, name: str | None, notes: list[str]
+    file: Editable, post: PathLike, ranking: Standings, digits: int | None, name: str | None, notes: list[str]
 ) -> Written:
     project = file.project
     real = Path(os.path.relpath(os.path.realpath(post), os.path.realpath(file.folder.path))).as_posix()
@@ -67,7 +67,7 @@ def write_into(
         return data if path == spot.file.name else project.read_post(path)
 
     renewed = OpenPost(read(post_name), post_name, project.claims.decimal, read)
-    claimer = Claimer(ranking, sheet, markup, post_name, table_id)
+    claimer = SheetClaims(ranking, sheet, markup, post_name, table_id)
     if uncovered := list(claimer.uncovered()):
         notes.append(f"{count(len(uncovered), 'rank')} not covered: the scores are rounded too far to tell the order")
     text = _with_entries(file.text, table_id, list(claimer.entries()), uncovered)
@@ -93,7 +93,7 @@ def _remedy(sheet: Sheet) -> str:
     return "if the post has another table with this title, tell them apart with --name"
 
 
-def _check_same_systems(project: Project, table_id: str, ranking: Ranking, name: str) -> None:
+def _check_same_systems(project: Project, table_id: str, ranking: Standings, name: str) -> None:
     """A table of quite other runs may be meant as a second one."""
     old = {run for claim in project.claims.good if is_part(claim.id, table_id) for run in claim.references}
     if old and old.isdisjoint(one.name for one in ranking.question.systems.values()) and old <= _present(project, old):

@@ -11,7 +11,7 @@ from claimcheck import limits
 from claimcheck.core.markup import SCRIPTS, WIDE, left_over_edits, maths_edits, script_edits
 from claimcheck.errors import ClaimcheckError
 from claimcheck.posts.elements import BLOCKS, CELLS, HEADINGS, OUTSIDE, VOID, Element, child_of, is_icon
-from claimcheck.posts.grids import Cells
+from claimcheck.posts.grids import GridBuilder
 from claimcheck.posts.model import (
     BOLD,
     CODE,
@@ -21,7 +21,7 @@ from claimcheck.posts.model import (
     Block,
     Heading,
     Omission,
-    Table,
+    PostTable,
     styled_runs,
 )
 
@@ -34,12 +34,12 @@ _RESULT = re.compile(r"(?<![\w.])\d*[.,]\d+(?!\.?\d)|\d\s?(?:[%×]|x\b|ms\b|pp\b
 
 
 @define
-class _Text:
+class _BlockText:
     text: str
     offsets: list[int]
     styles: bytearray
 
-    def edited(self, edits: Iterable[tuple[int, int, str]]) -> "_Text":
+    def edited(self, edits: Iterable[tuple[int, int, str]]) -> "_BlockText":
         pieces, offsets, styles, done = [], [], bytearray(), 0
         for start, end, new in edits:
             pieces += [self.text[done:start], new]
@@ -49,9 +49,11 @@ class _Text:
             done = end
         if not pieces:
             return self
-        return _Text("".join(pieces) + self.text[done:], offsets + self.offsets[done:], styles + self.styles[done:])
+        return _BlockText(
+            "".join(pieces) + self.text[done:], offsets + self.offsets[done:], styles + self.styles[done:]
+        )
 
-    def tidied(self, has_maths: bool) -> "_Text":
+    def tidied(self, has_maths: bool) -> "_BlockText":
         for bold in _BOLD_MATHS.finditer(self.text):
             self.styles[slice(*bold.span())] = bytes([BOLD]) * len(bold[0])
         plain = self.edited(edit for edit in maths_edits(self.text) if has_maths and not self.styles[edit[0]] & CODE)
@@ -60,15 +62,17 @@ class _Text:
             plain = plain.edited(left_over_edits(plain.text))
         return plain.edited((*gap.span(), _narrowed(gap)) for gap in _GAP.finditer(plain.text))
 
-    def without(self, spans: list[tuple[int, int]], has_maths: bool) -> tuple["_Text", tuple[tuple[int, str], ...]]:
+    def without(
+        self, spans: list[tuple[int, int]], has_maths: bool
+    ) -> tuple["_BlockText", tuple[tuple[int, str], ...]]:
         """The tidied text without these spans, and each of them with its place in that."""
         if not spans:
             return self.tidied(has_maths), ()
         # Counted in this text, since a macro's offsets in the source need not rise.
-        counted = _Text(self.text, list(range(len(self.text))), self.styles)
+        counted = _BlockText(self.text, list(range(len(self.text))), self.styles)
         rest = counted.edited((*span, " ") for span in spans).tidied(has_maths)
         gone = tuple((bisect_right(rest.offsets, start), self.text[start:end]) for start, end in spans)
-        return _Text(rest.text, [self.offsets[at] for at in rest.offsets], rest.styles), gone
+        return _BlockText(rest.text, [self.offsets[at] for at in rest.offsets], rest.styles), gone
 
 
 def _narrowed(gap: re.Match[str]) -> str:
@@ -89,17 +93,17 @@ class Builder:
         self._offsets: list[int] = []
         self._styles = bytearray()
         self._headings: tuple[Heading, ...] = ()
-        self._grids: list[Cells] = []
+        self._grids: list[GridBuilder] = []
         self._cell_count, self._span_end, self._starts_with_reference = 0, -1, False
         self._blocks: list[tuple[Block, str]] = []
         self._apart: list[Block] = []
-        self._tables: list[Table] = []
+        self._tables: list[PostTable] = []
         # The captions that have no table yet, and for each open figure how many tables and captions came before it.
         self._captions: list[Block] = []
         self._figures: list[tuple[int, int]] = []
 
     @property
-    def cells(self) -> Cells:
+    def cells(self) -> GridBuilder:
         """The table that is being built."""
         return self._grids[-1]
 
@@ -155,7 +159,7 @@ class Builder:
         if tag in VOID:
             return
         if tag == "table":
-            self._grids.append(Cells())
+            self._grids.append(GridBuilder())
         elif tag == "figure":
             self._figures.append((len(self._tables), len(self._captions)))
         elif self._grids and (tag == "tr" or (tag in CELLS and self.cells.row < 0)):
@@ -234,7 +238,7 @@ class Builder:
         """The block that ends here. Where all of a cell is struck out, it is one without text."""
         if not self._pieces:
             return None
-        element, whole = self._stack[-1], _Text("".join(self._pieces), self._offsets, self._styles)
+        element, whole = self._stack[-1], _BlockText("".join(self._pieces), self._offsets, self._styles)
         self._pieces, self._offsets, self._styles = [], [], bytearray()
         spans = [match.span() for match in styled_runs(whole.styles, STRUCK)]
         text, struck = whole.without(spans, self.has_maths)
@@ -259,7 +263,7 @@ class Builder:
         if self._cell_count > 2 * limits.TABLE_CELLS:  # each is counted when it is placed, and again in its grid
             raise ClaimcheckError(f"{self._name}: its tables have more than {limits.TABLE_CELLS:,} cells; split it")
 
-    def finish(self) -> tuple[list[Block], list[Table]]:
+    def finish(self) -> tuple[list[Block], list[PostTable]]:
         while len(self._stack) > 1:
             self.close(self._stack[-1].tag)
         self._flush()

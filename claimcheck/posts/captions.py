@@ -2,7 +2,7 @@
 
 import re
 
-from claimcheck.posts.model import Block, Post, Table
+from claimcheck.posts.model import Block, Post, PostTable
 
 NUMBERED = r"(?i)tab(?:le|elle|la|leau|\.)\s?\w{1,4}(?:\s?[:.]|\s[-–—|])\s*"
 
@@ -11,7 +11,7 @@ def is_caption(block: Block | None) -> bool:
     return bool(block and (block.tag == "figcaption" or re.match(NUMBERED, block.text)))
 
 
-def leads_of(post: Post) -> dict[Table, Block | None]:
+def leads_of(post: Post) -> dict[PostTable, Block | None]:
     around = _neighbours(post)
     above, below = ({one[side] for one in around.values() if is_caption(one[side])} for side in (0, 1))
     # A caption between two tables is on the side where the post puts its others.
@@ -22,7 +22,7 @@ def leads_of(post: Post) -> dict[Table, Block | None]:
     }
 
 
-def _neighbours(post: Post) -> dict[Table, tuple[Block | None, Block | None]]:
+def _neighbours(post: Post) -> dict[PostTable, tuple[Block | None, Block | None]]:
     blocks = [block for block in post.blocks if not block.aside] if post.tables else []
     places = {block: at for at, block in enumerate(blocks)}
 

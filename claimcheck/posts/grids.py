@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from attrs import define, field
 
-from claimcheck.posts.model import Block, Table
+from claimcheck.posts.model import Block, PostTable
 
 
 @define
-class Cells:
+class GridBuilder:
     caption: Block | None = None
     row: int = -1
     # LaTeX gives a cell's span from inside it, types the places under it as empty cells, and ends the head with a rule.
@@ -46,16 +46,16 @@ class Cells:
     def size(self) -> int:
         return self._width * (self.row + 1)
 
-    def tables(self, empty: Block) -> list[Table]:
+    def tables(self, empty: Block) -> list[PostTable]:
         """The table, unless it has no rows."""
         width, kept = self._width, sorted(self._data_rows) if self.is_latex else range(self.row + 1)
         rows = [[self._cells.get((row, column), empty) for column in range(width)] for row in kept]
         if not self.is_latex:
-            return [Table(rows, max(1, min(self._data_rows, default=1)), self.caption)]
+            return [PostTable(rows, max(1, min(self._data_rows, default=1)), self.caption)]
         used = [column for column in range(width) if any(row[column].text for row in rows)]  # the others are spacers
         rows = [[row[column] for column in used] for row in rows]
         above_rules = (sum(row < rule for row in kept) for rule in self.ruled_rows)
-        return [Table(rows, _head_size(rows, next(filter(None, above_rules), 1)), self.caption)] if rows else []
+        return [PostTable(rows, _head_size(rows, next(filter(None, above_rules), 1)), self.caption)] if rows else []
 
 
 def _head_size(rows: Sequence[Sequence[Block]], above_rule: int) -> int:

@@ -103,7 +103,7 @@ def _never_closed(text: str) -> set[str]:
     return HIDING - {tag.lower() for tag in re.findall(r"</(\w+)", text)}
 
 
-class _Locator:
+class _SourceFinder:
     """Finds a block's content in the source, from which the parser has stripped markers and indentation."""
 
     def __init__(self, source: str) -> None:
@@ -142,7 +142,7 @@ def _note_surplus(builder: Builder, text: str, start: int) -> None:
 def feed_markdown(builder: Builder, source: str, name: str) -> None:
     parser = _parser(not indents_text(source, name))
     source = without_generators(builder, source)
-    locator, row, in_cell, talked_about = _Locator(source), 0, False, _never_closed(source)
+    locator, row, in_cell, talked_about = _SourceFinder(source), 0, False, _never_closed(source)
     for token in parser.parse(source):
         row = token.map[0] if token.map else row
         if token.level >= limits.NESTING - 1:  # past which the parser drops text without a word

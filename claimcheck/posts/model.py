@@ -63,7 +63,7 @@ class Block:
 
 
 @frozen(eq=False)
-class Table:
+class PostTable:
     """A grid in which a cell that spans several places stands in each of them."""
 
     grid: Sequence[Sequence[Block]]
@@ -132,7 +132,7 @@ class Omission:
 class Post:
     files: list[File]
     blocks: list[Block]
-    tables: list[Table]
+    tables: list[PostTable]
     omissions: list[Omission] = field(factory=list)
     numbers: dict[Block, list[Number]] = field(factory=dict)
 

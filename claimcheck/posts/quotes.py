@@ -27,17 +27,17 @@ _WIDEST_NUMBER = 40  # in words, with its hedge and unit
 
 
 @frozen
-class Slot:
+class Placeholder:
     name: str
 
 
 @frozen
 class Quote:
-    parts: tuple[str | Slot, ...]
+    parts: tuple[str | Placeholder, ...]
 
     @property
     def slots(self) -> list[str]:
-        return [part.name for part in self.parts if isinstance(part, Slot)]
+        return [part.name for part in self.parts if isinstance(part, Placeholder)]
 
 
 @frozen
@@ -90,9 +90,9 @@ def parse_quote(text: str, of_query: bool = False) -> Quote:
 @lru_cache(maxsize=16384)
 def _parsed(text: str, of_query: bool) -> Quote:
     name = r"(?:[A-Za-z]*|(?<![A-Za-z^_]\{)[A-Za-z_]\w*)" if of_query else "[A-Za-z]*"
-    parts: list[str | Slot] = []
+    parts: list[str | Placeholder] = []
     for piece in re.finditer(rf"\{{({name})\}}|((?:\{{\{{|\}}\}}|(?!\{{{name}\}}).)+)", text, re.DOTALL):
-        parts += words(piece[2].replace("{{", "{").replace("}}", "}")) if piece[2] else [Slot(piece[1])]
+        parts += words(piece[2].replace("{{", "{").replace("}}", "}")) if piece[2] else [Placeholder(piece[1])]
     if not parts:
         raise ClaimcheckError("the quote has no words; copy them from the post")
     return Quote(tuple(parts))
@@ -172,7 +172,7 @@ class Finder:
             return stretch
         _, index, rarest = min(literal)
         places = self._places.get(rarest, [])
-        reach = index + _WIDEST_NUMBER * sum(isinstance(part, Slot) for part in quote.parts[:index])
+        reach = index + _WIDEST_NUMBER * sum(isinstance(part, Placeholder) for part in quote.parts[:index])
         starts: list[int] = []
         for place in places[bisect_left(places, stretch.start) : bisect_left(places, stretch.stop)]:
             starts += range(max(place - reach, starts[-1] + 1 if starts else stretch.start), place - index + 1)
@@ -188,7 +188,7 @@ class Finder:
                 matches.setdefault((match.block, match.end), match)
         return list(matches.values())
 
-    def _match(self, parts: tuple[str | Slot, ...], start: int, whole_words: bool = True) -> Match | None:
+    def _match(self, parts: tuple[str | Placeholder, ...], start: int, whole_words: bool = True) -> Match | None:
         position, filled = start, list[Filled]()
         for index, part in enumerate(parts):
             if isinstance(part, str):
@@ -210,7 +210,7 @@ class Finder:
         match = Match(block, self._spans[start][0], self._spans[position - 1][1], tuple(filled))
         return match if not whole_words or _has_whole_words(match, parts) else None
 
-    def _number_at(self, position: int, slot: Slot) -> tuple[Number, int, range] | None:
+    def _number_at(self, position: int, slot: Placeholder) -> tuple[Number, int, range] | None:
         """A rank may be an ordinal, "second" or "2nd", which is no number anywhere else."""
         word = self._words[position]
         if slot.name != RANK or not (word in ORDINALS or word.isdecimal()):
@@ -225,9 +225,9 @@ class Finder:
             self._ordinals[position] = number, position, range(end, end - 1, -1)
         return self._ordinals.get(position) or self._numbers.get(position)
 
-    def _continues(self, parts: tuple[str | Slot, ...], position: int) -> bool:
+    def _continues(self, parts: tuple[str | Placeholder, ...], position: int) -> bool:
         for offset, part in enumerate(parts):
-            if isinstance(part, Slot):
+            if isinstance(part, Placeholder):
                 return bool(self._number_at(position + offset, part))
             if self._words[position + offset] != part:
                 return False
@@ -279,7 +279,7 @@ def _heading_keys(text: str) -> set[tuple[str, ...]]:
     return {words(text), words(bare), words(re.split(r":|\s\(", bare)[0])}
 
 
-def _has_whole_words(match: Match, parts: tuple[str | Slot, ...]) -> bool:
+def _has_whole_words(match: Match, parts: tuple[str | Placeholder, ...]) -> bool:
     """That "significant" is not found in "non-significant", nor "40 MB" in "1.40 MB", nor "BM" in "BM25"."""
     text = match.block.text
     before, after = text[max(0, match.start - 2) : match.start + 1], text[match.end - 1 : match.end + 2]

@@ -8,7 +8,7 @@ from itertools import chain
 from attrs import frozen
 
 from claimcheck.core.units import PERCENT, SPELLINGS
-from claimcheck.posts.model import Block, Post, Table
+from claimcheck.posts.model import Block, Post, PostTable
 from claimcheck.posts.quotes import words
 
 _STATED_UNIT = (
@@ -61,7 +61,7 @@ def label_unit(label: str) -> tuple[str, str | None]:
 class Grid:
     """A table with its rows and columns named."""
 
-    def __init__(self, table: Table, post: Post, lead: Block | None) -> None:
+    def __init__(self, table: PostTable, post: Post, lead: Block | None) -> None:
         self.table, self._post, self.lead = table, post, lead
         head, body = table.grid[: table.header_rows], table.grid[table.header_rows :]
         width = len(table.grid[0])

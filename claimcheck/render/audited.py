@@ -14,7 +14,7 @@ from claimcheck.io.reading import read_bytes
 from claimcheck.io.writing import write_files
 from claimcheck.posts.model import Number, Post
 from claimcheck.render.audits import in_order_of_doubt, near_misses
-from claimcheck.render.view import DOUBTFUL, HELD_AGAINST, NO_DATA, Fact, Mark, MarkedProblem, Page, Source
+from claimcheck.render.view import DOUBTFUL, HELD_AGAINST, NO_DATA, Fact, ListedFile, Mark, MarkedProblem, Page
 
 _MOST_UNREAD = 10
 At = tuple[str | None, int | None, int | None]
@@ -72,7 +72,9 @@ def _page(result: Audit, posts: Sequence[Post]) -> Page:
     leads = [(one, marks.get((one.post, one.line, one.column))) for one in in_order_of_doubt(result.leads)]
     used = {file for one in result.checks for file in one.files}
     sources = [
-        Source(one.file, f"{one.format}, {count(one.records, 'record')}") for one in result.files if one.file in used
+        ListedFile(one.file, f"{one.format}, {count(one.records, 'record')}")
+        for one in result.files
+        if one.file in used
     ]
     unread = [f"Not read: {one}" for one in result.passed_over[:_MOST_UNREAD]]
     unread += [f"Not read: {count(len(rest), 'more file')}"] if (rest := result.passed_over[_MOST_UNREAD:]) else []

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from claimcheck.checkup.examining import FAIL, WARN, Diagnosis
+from claimcheck.checkup.examining import WARN, Diagnosis
+from claimcheck.claims.results import FAIL
 from claimcheck.render.view import Caution
 
 PLAIN_WORDS = {

@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from claimcheck.checkup.examining import FAIL, OK, SKIP, WARN, Checkup
+from claimcheck.checkup.examining import SKIP, WARN, Checkup
+from claimcheck.claims.results import FAIL, OK
 from claimcheck.render.text import Text, aligned
 
 

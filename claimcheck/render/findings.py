@@ -33,7 +33,7 @@ _QUANTITIES = {
 }
 
 
-class Told(Protocol):
+class Sized(Protocol):
     @property
     def slip(self) -> bool: ...
 
@@ -41,7 +41,7 @@ class Told(Protocol):
     def off_by(self) -> float | None: ...
 
 
-T = TypeVar("T", bound=Told)
+T = TypeVar("T", bound=Sized)
 
 
 def in_order(findings: Sequence[T]) -> list[T]:

@@ -21,7 +21,7 @@ from claimcheck.posts.model import (
     Container,
     Number,
     Post,
-    Table,
+    PostTable,
     styled_runs,
 )
 from claimcheck.render.view import Mark
@@ -138,7 +138,7 @@ class Marked:
         css = {"caption": "caption", "figcaption": "caption", "dt": "term", "dd": "definition"}.get(block.tag)
         return Node("pre" if block.tag == "pre" else "p", {"class": css}, pieces)
 
-    def _table(self, post: Post, table: Table) -> Node:
+    def _table(self, post: Post, table: PostTable) -> Node:
         rows = []
         for index, row in enumerate(table.grid):
             line, column = Node("tr"), 0

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from claimcheck.checkup.examining import diagnose
-from claimcheck.checkup.patient import Patient
+from claimcheck.checkup.patient import Inspection
 from claimcheck.claims.checking import Finding
 from claimcheck.claims.model import Claim
 from claimcheck.claims.results import (
@@ -34,7 +34,7 @@ from claimcheck.render.comparisons import condition_text
 from claimcheck.render.evidence import carried_of, contrasts_of, figures_of, title_of
 from claimcheck.render.panels import panel_of, query_panel
 from claimcheck.render.problems import plain_detail, problems_of
-from claimcheck.render.view import BASES, UNREAD, Carried, Fact, Mark, Page, Source, Verdict, plain_basis
+from claimcheck.render.view import BASES, UNREAD, Carried, Conclusion, Fact, ListedFile, Mark, Page, plain_basis
 from claimcheck.runs.model import Run
 
 
@@ -60,7 +60,7 @@ class _Marks:
             if (figures := figures_of(project, one)) and (title := title_of(project, one, figures)) in self._carried:
                 yield title
 
-    def _mark(self, at: Number | Verdict, findings: Sequence[Finding]) -> Mark:
+    def _mark(self, at: Number | Conclusion, findings: Sequence[Finding]) -> Mark:
         examination, project = self._examination, self._examination.project
         seen = [_seen_at(at, one) if isinstance(at, Number) else (one.check, None) for one in findings]
         panel, rests_on, messages = list[Fact](), list[str](), list[str]()
@@ -107,16 +107,16 @@ class _Marks:
             ):
                 text = STATEMENT if finding.claim.is_statement else f"{check.statistic}: {check.published}"
                 for *_, match in located[finding.claim].matches:
-                    yield self._mark(Verdict(match.block, match.end, text), [finding])
+                    yield self._mark(Conclusion(match.block, match.end, text), [finding])
 
 
-def _source(run: Run, is_pinned: bool) -> Source:
+def _source(run: Run, is_pinned: bool) -> ListedFile:
     facts = [Fact(key, condition_text(value)) for key, value in run.conditions.items()]
     for name, row in run.rows.items():
         conditions = (f"{key}: {condition_text(value)}" for key, value in row.conditions.items())
         facts.append(Fact(f"row {name}", "; ".join(filter(None, [", ".join(row.scores), row.note, *conditions]))))
     size = count_queries(len(run.queries)) if len(run.queries) else "recorded figures only"
-    return Source(run.name, size + (", pinned" if is_pinned else ""), run.sha256, facts)
+    return ListedFile(run.name, size + (", pinned" if is_pinned else ""), run.sha256, facts)
 
 
 def _not_checked(examination: Examination, marks: Sequence[Mark]) -> list[str]:
@@ -137,7 +137,7 @@ def _not_checked(examination: Examination, marks: Sequence[Mark]) -> list[str]:
 def page_of(examination: Examination) -> Page:
     project, result = examination.project, examination.result
     posts = [one.post for name in project.claims.posts if isinstance(one := project.post(name), OpenPost)]
-    patient, carried = Patient(project, examination), carried_of(project)
+    inspection, carried = Inspection(project, examination), carried_of(project)
     marker, counts = _Marks(examination, carried), result.counts
     marks, pins = list(marker.of(posts)), {sha256.lower() for sha256 in project.claims.pins.values()}
     return Page(
@@ -156,8 +156,8 @@ def page_of(examination: Examination) -> Page:
         carried=carried,
         not_checked=_not_checked(examination, marks),
         set_aside=result.set_aside,
-        cautions=cautions_of(diagnose(patient).checks),
-        sources=[_source(run, run.sha256 in pins) for run in patient.used_runs],
+        cautions=cautions_of(diagnose(inspection).checks),
+        sources=[_source(run, run.sha256 in pins) for run in inspection.used_runs],
         checks=[
             evolve(one.check, detail=plain_detail(examination, one.claim, one.check.detail))
             for one in examination.findings

@@ -61,7 +61,7 @@ def plain_basis(basis: str) -> str:
 
 
 @frozen
-class Verdict:
+class Conclusion:
     """A conclusion in words, which is marked where it ends in its block."""
 
     block: Block
@@ -81,7 +81,7 @@ class Fact:
 
 @frozen(eq=False)
 class Mark:
-    at: Number | Verdict
+    at: Number | Conclusion
     status: str
     # What it was held against. A number that is ok needs one.
     basis: str | None = None
@@ -154,7 +154,7 @@ class Caution:
 
 
 @frozen
-class Source:
+class ListedFile:
     """A run or a result file."""
 
     name: str
@@ -180,7 +180,7 @@ class Page:
     not_checked: Sequence[str] = ()
     set_aside: Sequence[Place] = ()
     cautions: Sequence[Caution] = ()
-    sources: Sequence[Source] = ()
+    sources: Sequence[ListedFile] = ()
     checks: Sequence[Check] = ()
     # The doubtful numbers that are worth a look, and why no lead was tested.
     near_misses: Sequence[Mark] = ()

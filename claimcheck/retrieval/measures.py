@@ -44,36 +44,42 @@ def _average_precision(outcome: Outcome, k: float) -> float:
     )
 
 
-class Measure(NamedTuple):
+class RetrievalMeasure(NamedTuple):
     spellings: tuple[str, ...]
     description: str
     compute: Callable[[Outcome, float], float]
 
 
 MEASURES = {
-    "recall": Measure(
+    "recall": RetrievalMeasure(
         ("recall@k",),
         "relevant in the top k / all relevant",
         lambda o, k: _share(_within(o.relevant, k), o.all_relevant),
     ),
-    "precision": Measure(("precision@k",), "relevant in the top k / k", lambda o, k: _within(o.relevant, k) / k),
-    "success": Measure(
+    "precision": RetrievalMeasure(
+        ("precision@k",), "relevant in the top k / k", lambda o, k: _within(o.relevant, k) / k
+    ),
+    "success": RetrievalMeasure(
         ("success@k",), "1 if the top k holds a relevant document", lambda o, k: float(_within(o.relevant[:1], k))
     ),
-    "mrr": Measure(
+    "mrr": RetrievalMeasure(
         ("mrr", "mrr@k"),
         "1 / the rank of the first relevant document",
         lambda o, k: _share(_within(o.relevant[:1], k), sum(o.relevant[:1])),
     ),
-    "ndcg": Measure(("ndcg", "ndcg@k"), "Σ grade / log2(rank + 1), over the same for the ideal order", _ndcg),
-    "map": Measure(("map", "map@k"), "Σ precision at each relevant document / all relevant", _average_precision),
-    "rprecision": Measure(
+    "ndcg": RetrievalMeasure(("ndcg", "ndcg@k"), "Σ grade / log2(rank + 1), over the same for the ideal order", _ndcg),
+    "map": RetrievalMeasure(
+        ("map", "map@k"), "Σ precision at each relevant document / all relevant", _average_precision
+    ),
+    "rprecision": RetrievalMeasure(
         ("r-precision",),
         "precision at the number of relevant documents",
         lambda o, _: _share(_within(o.relevant, o.all_relevant), o.all_relevant),
     ),
-    "noise": Measure(("noise@k",), "documents marked as noise in the top k / k", lambda o, k: _within(o.noise, k) / k),
-    "contamination": Measure(
+    "noise": RetrievalMeasure(
+        ("noise@k",), "documents marked as noise in the top k / k", lambda o, k: _within(o.noise, k) / k
+    ),
+    "contamination": RetrievalMeasure(
         ("contamination@k",),
         "flagged documents in the top k / results in the top k",
         lambda o, k: _within(o.flagged, k) / min(k, o.returned) if o.returned else math.nan,

@@ -26,7 +26,7 @@ def format_run(run: Run) -> bytes:
         "conditions": _sorted(run.conditions),
         "ids": _given(scheme) if run.ids != IdScheme() else {},
         "metrics": _given(_sorted({name: _given(asdict(info)) for name, info in run.metrics.items()})),
-        "measurements": _sorted({name: _measurement(one) for name, one in run.measurements.items()}),
+        "measurements": _sorted({name: _measurement_entry(one) for name, one in run.measurements.items()}),
         "queries": _Spelled(f"[{quoted.tobytes()[:-2].decode()}]"),
         "labels": _sorted({name: values.tolist() for name, values in run.labels.items()}),
         "rows": _sorted({name: _row(row) for name, row in run.rows.items()}),
@@ -38,7 +38,7 @@ def format_run(run: Run) -> bytes:
     return "".join([*pieces, "\n"]).encode("utf-8", "backslashreplace")
 
 
-def _measurement(one: Measurement) -> dict[str, Any]:
+def _measurement_entry(one: Measurement) -> dict[str, Any]:
     return _given(asdict(one)) | {"value": one.value} | ({} if one.decimals is None else {"decimals": one.decimals})
 
 

@@ -10,11 +10,11 @@ from claimcheck.core.figures import STATISTICS
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
 from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.facts.saved import selection_of
-from claimcheck.guess.match.binder import Bound
+from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.decision import Verdict
 from claimcheck.guess.match.describing import describe
 from claimcheck.guess.match.figures import OPERATIONS, Figure
-from claimcheck.guess.match.grids import Board
+from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.paired import CORRECTED
 from claimcheck.guess.match.sentences import Sentence, is_level
 from claimcheck.guess.match.slots import Slot
@@ -162,8 +162,8 @@ def _of_statement(facts: Facts, statement: Statement) -> Assertion | None:
     )
 
 
-def in_sentence(bound: Bound, sentence: Sentence, statements: Sequence[Statement]) -> list[Assertion]:
-    facts = bound.library.facts
+def in_sentence(bound: BoundPost, sentence: Sentence, statements: Sequence[Statement]) -> list[Assertion]:
+    facts = bound.index.facts
     found = _of_verdicts(facts, [bound.verdicts[slot] for slot in sentence.slots])
     for statement in statements:
         if said := _of_statement(facts, statement):
@@ -184,9 +184,9 @@ def in_sentence(bound: Bound, sentence: Sentence, statements: Sequence[Statement
     return found
 
 
-def _place(bound: Bound, assertion: Assertion, sentence: Sentence) -> None:
+def _place(bound: BoundPost, assertion: Assertion, sentence: Sentence) -> None:
     """The stretch to quote: all the words that gave the numbers their meaning, so that a change to one is noticed."""
-    names, text = bound.library.names, sentence.block.text
+    names, text = bound.index.names, sentence.block.text
     subject = assertion.subject
     wanted = [str(subject[key]) for key in ("run", "a", "b", "metric", "measurement") if key in subject]
     wanted += [str(value) for value in subject.get("where", {}).values()]
@@ -213,14 +213,14 @@ def _place(bound: Bound, assertion: Assertion, sentence: Sentence) -> None:
     assertion.sentence, assertion.titles = (sentence.start, sentence.end), [*headings][:1]
 
 
-def in_table(bound: Bound, board: Board) -> list[Assertion]:
+def in_table(bound: BoundPost, table: SlotTable) -> list[Assertion]:
     by_cell: dict[object, list[Slot]] = {}
-    for slot, cell in board.cells.items():
+    for slot, cell in table.cells.items():
         by_cell.setdefault(cell.block, []).append(slot)
     found = []
     for slots in by_cell.values():
-        for one in _joined(_of_verdicts(bound.library.facts, [bound.verdicts[slot] for slot in slots])):
-            one.cell, names = board.cells[slots[0]], bound.library.names
+        for one in _joined(_of_verdicts(bound.index.facts, [bound.verdicts[slot] for slot in slots])):
+            one.cell, names = table.cells[slots[0]], bound.index.names
             wanted = names.matched(
                 " ".join(str(one.subject.get(key, "")) for key in ("run", "b", "metric", "where"))
             ).keys()
@@ -228,9 +228,9 @@ def in_table(bound: Bound, board: Board) -> list[Assertion]:
             around = (
                 [
                     *(heading.text for heading in one.block.headings),
-                    *(block.text for block in board.grid.captions if board.grid),
+                    *(block.text for block in table.grid.captions if table.grid),
                 ]
-                if board.grid
+                if table.grid
                 else []
             )
             one.titles = [text for text in around if (names.matched(text).keys() & wanted) - own]
@@ -239,19 +239,19 @@ def in_table(bound: Bound, board: Board) -> list[Assertion]:
     return found
 
 
-def _taught_labels(bound: Bound, one: Assertion, slot: Slot) -> Iterator[str]:
+def _taught_labels(bound: BoundPost, one: Assertion, slot: Slot) -> Iterator[str]:
     """What only the values say of a cell, since no word near it does."""
-    names = bound.library.names
+    names = bound.index.names
     said = {word for text, _ in slot.scope for word in names.matched(text)}
     for key in ("run", "metric", "measurement"):
         if key in one.subject and said.isdisjoint(names.matched(one.subject[key])):
             yield f"{one.subject[key]} was bound by its values, as no label names it"
 
 
-def assertions_of(bound: Bound) -> Iterator[tuple[Board | Sentence, list[Assertion]]]:
-    for board in bound.boards:
-        if board.grid:
-            yield board, in_table(bound, board)
+def assertions_of(bound: BoundPost) -> Iterator[tuple[SlotTable | Sentence, list[Assertion]]]:
+    for table in bound.tables:
+        if table.grid:
+            yield table, in_table(bound, table)
     said: dict[Sentence | None, list[Statement]] = {}
     for statement in bound.statements:
         said.setdefault(statement.sentence, []).append(statement)

@@ -12,7 +12,7 @@ FOLLOWED, DROPPED, KEPT = "followed", "dropped", "kept"
 
 
 @frozen
-class Change:
+class Amendment:
     kind: str
     # A claim's id, a run's old name, or the text that a reason was given for.
     about: str
@@ -83,7 +83,7 @@ class Draft(Result):
     notes: tuple[str, ...]
     written: bool = False
     # With `update`: what became of each entry, the claims file's patch, and what still does not pass.
-    changes: tuple[Change, ...] = ()
+    changes: tuple[Amendment, ...] = ()
     diff: str = ""
     remaining: tuple[Check, ...] = ()
 

@@ -16,7 +16,7 @@ from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
 from claimcheck.guess.draft.assertions import assertion_of
 from claimcheck.guess.facts.saved import selection_of
 from claimcheck.guess.facts.words import FILLER, words_of
-from claimcheck.guess.match.binder import Bound
+from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.figures import Figure, combined, figure_of
 from claimcheck.guess.match.paired import paired_figures
 from claimcheck.guess.match.sentences import is_level
@@ -74,8 +74,8 @@ def _claimed_terms(claim: Claim) -> set[object]:
 
 
 class Fitter:
-    def __init__(self, bound: Bound, accounts: Sequence[Account]) -> None:
-        self._bound, self._facts = bound, bound.library.facts
+    def __init__(self, bound: BoundPost, accounts: Sequence[Account]) -> None:
+        self._bound, self._facts = bound, bound.index.facts
         found = ((number, own[0].claim) for account in accounts for number, own in account.checked.items())
         self._claimed = [(number, claim) for number, claim in found if claim]
         self._paired: dict[str, tuple[list[Figure], Floats]] = {}
@@ -162,7 +162,7 @@ class Fitter:
         return Option(one, figure.value * factor, evolve(figure, slack=0).fits(slot) and not is_near_count)
 
     def _score(self, slot: Slot, figure: Figure, option: Option) -> float:
-        one, cover = option.assertion, self._bound.library.names.weigh(slot.scope)[1]
+        one, cover = option.assertion, self._bound.index.names.weigh(slot.scope)[1]
         named = [cover[at] for fact in figure.facts for at in self._facts.coordinates_of(fact) if at]
         (key,), subjects = one.keys, [one.subject, *one.subject.get("terms", {}).values()]
         is_cued = any(says(kind, " ".join(slot.labels[:2])) for kind in _CUES.get(key, "").split())
@@ -187,11 +187,11 @@ def _figure_key(option: Option) -> object:
     return repr(sorted((subject | {"percentile": None}).items())), key, f"{option.value:.9g}"
 
 
-def names_taught(bound: Bound, one: Assertion) -> dict[str, Entry]:
+def names_taught(bound: BoundPost, one: Assertion) -> dict[str, Entry]:
     """What a label that names nothing must mean, now that its author has said what one of its cells is."""
     if not one.cell or "run" not in one.subject or "metric" not in one.subject:
         return {}
-    matched, labels = bound.library.names.matched, [" ".join(line.texts) for line in (one.cell.row, one.cell.column)]
+    matched, labels = bound.index.names.matched, [" ".join(line.texts) for line in (one.cell.row, one.cell.column)]
     said = {word for label in labels for word in matched(label)} - FILLER
     unknown = [label for label in labels if re.search(r"[^\W\d]", label) and not matched(label).keys() - FILLER]
     unsaid = [key for key in ("run", "metric") if said.isdisjoint(matched(one.subject[key]))]

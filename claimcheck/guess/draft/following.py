@@ -18,7 +18,7 @@ from claimcheck.core.grammar import Printed, parse_number
 from claimcheck.errors import ClaimcheckError
 from claimcheck.guess.draft.proposals import Part
 from claimcheck.guess.facts.words import FILLER, KNOWN_METRICS, telling_words
-from claimcheck.guess.match.binder import Bound
+from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.wording import each, says
 from claimcheck.posts.model import Block, Number
 from claimcheck.posts.opened import OpenPost
@@ -78,7 +78,7 @@ def _is_against(claim: Claim, read: Assertion) -> bool:
 class Follower:
     """What the claims say, beside what the binder reads in the post as it is now."""
 
-    def __init__(self, opened: OpenPost, bound: Bound, parts: Sequence[Part], existing: Examination) -> None:
+    def __init__(self, opened: OpenPost, bound: BoundPost, parts: Sequence[Part], existing: Examination) -> None:
         self.opened, self.bound, self.parts, self.existing = opened, bound, parts, existing
         self.read = {number: one for part in parts for one in part.assertions for number in one.numbers}
         self._computed = {(one.claim, one.check.statistic): one.check.computed for one in existing.findings}
@@ -109,7 +109,7 @@ class Follower:
         return 2 * is_same + bool(self.agrees(claim, key, number))
 
     def _names(self, text: str) -> set[str]:
-        matched = self.bound.library.names.matched(_SLOT.sub(" ", text))
+        matched = self.bound.index.names.matched(_SLOT.sub(" ", text))
         return {word for word, strength in matched.items() if strength == 1} - _NO_NAMES
 
     def still_names(self, old: str, new: str, claims: Sequence[Claim]) -> bool:

@@ -10,8 +10,8 @@ from claimcheck.claims.quoting import prose_entry
 from claimcheck.claims.tabling import table_entries
 from claimcheck.core.metrics import usual_direction
 from claimcheck.guess.draft.assertions import assertions_of
-from claimcheck.guess.match.binder import Bound
-from claimcheck.guess.match.grids import Board
+from claimcheck.guess.match.binder import BoundPost
+from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.sentences import is_level
 from claimcheck.guess.match.wording import says
 from claimcheck.posts.model import BOLD, Block
@@ -36,10 +36,10 @@ class Part:
     assertions: list[Assertion]
 
 
-def parts_of(bound: Bound) -> list[Part]:
+def parts_of(bound: BoundPost) -> list[Part]:
     parts = []
     for home, found in assertions_of(bound):
-        grid = home.grid if isinstance(home, Board) else None
+        grid = home.grid if isinstance(home, SlotTable) else None
         if grid and found:
             parts += [Part(None, list(_levels(bound, grid, found)))]
             found = [*found, *_ranks(bound, grid, found), *_verdicts(bound, grid, found)]
@@ -51,7 +51,7 @@ def parts_of(bound: Bound) -> list[Part]:
 
 
 def entries_of(
-    opened: OpenPost, bound: Bound, parts: Sequence[Part], is_wanted: Callable[[Assertion], bool]
+    opened: OpenPost, bound: BoundPost, parts: Sequence[Part], is_wanted: Callable[[Assertion], bool]
 ) -> list[Drafted]:
     found, seen = [], set()
     for part in parts:
@@ -69,7 +69,7 @@ def entries_of(
     return found
 
 
-def _levels(bound: Bound, grid: Grid, found: Sequence[Assertion]) -> Iterator[Assertion]:
+def _levels(bound: BoundPost, grid: Grid, found: Sequence[Assertion]) -> Iterator[Assertion]:
     """The 95% in the label of a row or a column of intervals."""
     labels = {
         label: one
@@ -85,7 +85,7 @@ def _levels(bound: Bound, grid: Grid, found: Sequence[Assertion]) -> Iterator[As
             )
 
 
-def _ranks(bound: Bound, grid: Grid, found: Sequence[Assertion]) -> Iterator[Assertion]:
+def _ranks(bound: BoundPost, grid: Grid, found: Sequence[Assertion]) -> Iterator[Assertion]:
     """A Rank column, by the first column of scores whose runs all differ."""
     head = grid.table.grid[grid.table.header_rows - 1]
     at = next((at for at, cell in enumerate(head) if _RANK.fullmatch(cell.text.strip())), None)
@@ -113,7 +113,7 @@ def _ranks(bound: Bound, grid: Grid, found: Sequence[Assertion]) -> Iterator[Ass
             return
 
 
-def _verdicts(bound: Bound, grid: Grid, found: Sequence[Assertion]) -> Iterator[Assertion]:
+def _verdicts(bound: BoundPost, grid: Grid, found: Sequence[Assertion]) -> Iterator[Assertion]:
     """Cells such as "n.s." or "better", and "yes" under "Significant?", in a row that makes one comparison."""
     for row in grid.rows:
         own = [one for one in found if one.cell and one.cell.row is row and "a" in one.subject]
@@ -161,19 +161,19 @@ def unclaimed_verdicts(grid: Grid, claimed: Collection[Block]) -> list[Block]:
     return [block for block in asked if re.search(r"[^\W\d]", block.text)][:1]
 
 
-def _direction(bound: Bound, row: Sequence[Assertion]) -> str | None:
+def _direction(bound: BoundPost, row: Sequence[Assertion]) -> str | None:
     """Whether the change that a row prints is for the better."""
     figures = (one.figure for slot, one in bound.verdicts.items() if any(slot.number in own.numbers for own in row))
     for figure in figures:
         if figure and len(figure.operands) == 2 and figure.facts:
             a, b = figure.operands
             return {1: "better", -1: "worse"}.get(
-                bound.library.facts.better(figure.facts[-1]) * (1 if b.value > a.value else -1)
+                bound.index.facts.better(figure.facts[-1]) * (1 if b.value > a.value else -1)
             )
     return None
 
 
-def _ranked_by_bold(bound: Bound, cells: Sequence[Assertion]) -> set[Assertion]:
+def _ranked_by_bold(bound: BoundPost, cells: Sequence[Assertion]) -> set[Assertion]:
     """The cells among which bold means best. Where it marks a whole line, label and all, it means "ours"."""
     scored = [(one, one.cell) for one in cells if one.numbers and one.cell and "rank" not in one.keys]
     bold = [cell for one, cell in scored if next(iter(one.numbers)).is_bold]
@@ -188,7 +188,7 @@ def _ranked_by_bold(bound: Bound, cells: Sequence[Assertion]) -> set[Assertion]:
     ranked = set()
     for one, cell in (pair for pair in scored if "formula" not in pair[0].subject):
         labels = (label_unit(text)[0] for text in (*cell.column.texts, *cell.row.texts))
-        if any(number in figures and bound.library.facts.better(figures[number].facts[-1]) for number in one.numbers):
+        if any(number in figures and bound.index.facts.better(figures[number].facts[-1]) for number in one.numbers):
             ranked.add(one)
         elif one.keys == {"value"} and (better := next(filter(None, map(usual_direction, labels)), None)):
             # The label knows a direction that the run does not, as "Accuracy" does of accuracy_mean.

@@ -14,7 +14,7 @@ from claimcheck.claims.model import Claim, ClaimsFile, NotCovered
 from claimcheck.claims.rewording import is_gone, is_read_in_full, reworded
 from claimcheck.claims.tabling import uncovered_place
 from claimcheck.errors import listing, shorten
-from claimcheck.guess.draft.drafts import DROPPED, FOLLOWED, KEPT, Change
+from claimcheck.guess.draft.drafts import DROPPED, FOLLOWED, KEPT, Amendment
 from claimcheck.guess.draft.following import Followed, Follower, likeness, requoted
 from claimcheck.guess.draft.proposals import parts_of
 from claimcheck.guess.draft.retabling import extended, is_table_gone, relabelled
@@ -22,8 +22,8 @@ from claimcheck.guess.match.binder import bind_to_runs
 from claimcheck.posts.model import Number
 
 
-def updated(file: Editable, name: str) -> tuple[Editable, list[Change]]:
-    existing, changes = file.examined(name), list[Change]()
+def updated(file: Editable, name: str) -> tuple[Editable, list[Amendment]]:
+    existing, changes = file.examined(name), list[Amendment]()
     is_lost = any(own.absences for own in existing.located.values())
     if not (is_lost or existing.account.unlisted or existing.account.warnings):
         return file, changes
@@ -42,7 +42,7 @@ def updated(file: Editable, name: str) -> tuple[Editable, list[Change]]:
     return file, changes
 
 
-Step = Iterator[tuple[int, list[Entry], list[Change]]]
+Step = Iterator[tuple[int, list[Entry], list[Amendment]]]
 
 
 def _in_one_post(entries: Sequence[Entry], index: int, new: list[Entry], name: str) -> list[Entry]:
@@ -73,7 +73,7 @@ def _moved(follower: Follower, entries: Sequence[Entry]) -> Step:
     found, located = {one.claim: one for one in follower.sentences()}, follower.existing.located
     for claim in (one for one in follower.lost if not one.cell):
         entries_now, kind, detail = _moved_quote(follower, claim, entries[claim.index], found.get(claim))
-        yield claim.index, entries_now, [Change(kind, claim.id, detail)]
+        yield claim.index, entries_now, [Amendment(kind, claim.id, detail)]
     absent = [
         one
         for one in follower.lost
@@ -85,11 +85,15 @@ def _moved(follower: Follower, entries: Sequence[Entry]) -> Step:
             relabelled(follower, entries[index], written_out[index]) if index in written_out else (None, [])
         )
         if table:
-            yield index, [table], [Change(FOLLOWED, claim.id, "; ".join(details))]
+            yield index, [table], [Amendment(FOLLOWED, claim.id, "; ".join(details))]
         elif is_table_gone(follower, [one for one in absent if one.index == index]):
-            yield index, [], [Change(DROPPED, claim.id, "its table is gone")]
+            yield index, [], [Amendment(DROPPED, claim.id, "its table is gone")]
         else:
-            yield index, [entries[index]], [Change(KEPT, claim.id, "its table has changed; correct the claim's labels")]
+            yield (
+                index,
+                [entries[index]],
+                [Amendment(KEPT, claim.id, "its table has changed; correct the claim's labels")],
+            )
 
 
 def _moved_quote(
@@ -115,7 +119,11 @@ def _resized(follower: Follower, entries: Sequence[Entry]) -> Step:
         entry, details = extended(follower, entries[index], claims, taken)
         if details:
             is_left = any(entry["published"].values())
-            yield index, [entry] * is_left, [Change(FOLLOWED if is_left else DROPPED, claims[0].id, "; ".join(details))]
+            yield (
+                index,
+                [entry] * is_left,
+                [Amendment(FOLLOWED if is_left else DROPPED, claims[0].id, "; ".join(details))],
+            )
 
 
 def _reasons(follower: Follower, entries: Sequence[Entry]) -> Step:
@@ -134,7 +142,7 @@ def _reasons(follower: Follower, entries: Sequence[Entry]) -> Step:
         kept = {key: value for key, value in entries[index].items() if key not in ("quote", "section", "row", "column")}
         new = [kept | place for one in numbers if (place := uncovered_place(opened, one))]
         detail = f"its reason now covers {listing(one.printed.text for one in numbers)}" if new else "it is gone"
-        yield index, new, [Change(FOLLOWED if new else DROPPED, f"'{what}' under notCovered", detail)]
+        yield index, new, [Amendment(FOLLOWED if new else DROPPED, f"'{what}' under notCovered", detail)]
 
 
 def _excused(old: NotCovered, free: Sequence[Number]) -> list[Number]:

@@ -14,7 +14,7 @@ from claimcheck.core.estimates import Codes, Floats
 from claimcheck.core.metrics import unit_in_name
 from claimcheck.guess.facts.axes import ITEM, MOST_AXES
 from claimcheck.guess.facts.records import FILE, ORIGINS, PLACE, Records, merged
-from claimcheck.guess.facts.sheets import STATED, Sheet, sheets_of
+from claimcheck.guess.facts.sheets import STATED, FactSheet, sheets_of
 from claimcheck.guess.facts.summaries import COUNT, FRACTION, OTHERS, Asked, summaries_for
 from claimcheck.guess.match.features import WEIGHTS
 
@@ -53,7 +53,7 @@ def _step(values: Floats) -> float:
     return 0.0 if places is None or (known == known.round()).all() else 10.0**-places
 
 
-def _measure(asked: Asked, sheet: Sheet) -> Measure:
+def _measure(asked: Asked, sheet: FactSheet) -> Measure:
     records = sheet.records
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", asked.metric.rpartition(".")[2])
     unit = records.units.get(asked.metric) or unit_in_name(words) or ""
@@ -110,7 +110,7 @@ class Facts:
         self.unit_of_measure: Codes = np.array([self.units.index(one.unit) for one in self.measures], np.intp)
         self._keys = self.group * len(self.measures) + self.measure
 
-    def _groups(self, number: int, sheet: Sheet) -> Codes:
+    def _groups(self, number: int, sheet: FactSheet) -> Codes:
         codes = np.concatenate(sheet.groups)
         groups = np.zeros((len(codes), MOST_AXES), np.intp)
         for at, axis in enumerate(sheet.axes):
@@ -126,7 +126,7 @@ class Facts:
             groups[:, at] = known[codes[:, at]]
         return groups
 
-    def _measures(self, number: int, sheet: Sheet) -> list[list[int]]:
+    def _measures(self, number: int, sheet: FactSheet) -> list[list[int]]:
         known: dict[tuple[int, str], int] = {}
 
         def coordinate(part: int, value: str, texts: Sequence[str]) -> int:
@@ -145,7 +145,7 @@ class Facts:
             found.append([*parts, coordinate(3, summary.strip(), way[0].split("|") if way and asked.metric else [])])
         return found
 
-    def _cost(self, asked: Asked, sheet: Sheet) -> float:
+    def _cost(self, asked: Asked, sheet: FactSheet) -> float:
         way = self._ways.get((asked.summary, asked.detail)) or OTHERS.get(asked.summary)
         is_word_rate = "=" in asked.metric and asked.metric in sheet.records.implied
         return (way[1] if way and asked.metric else 0.0) + WEIGHTS.word_rate * is_word_rate
@@ -153,7 +153,7 @@ class Facts:
     def __len__(self) -> int:
         return len(self.value)
 
-    def sheet(self, fact: int) -> Sheet:
+    def sheet(self, fact: int) -> FactSheet:
         return self.sheets[int(self.sheet_of_measure[self.measure[fact]])]
 
     def coordinates_of(self, facts: Codes | int) -> Codes:
@@ -214,7 +214,7 @@ class Facts:
                 rows &= axis.label.codes == self.coordinates[at].code
         return rows
 
-    def sheet_cost(self, sheet: Sheet) -> float:
+    def sheet_cost(self, sheet: FactSheet) -> float:
         """How much less likely a sheet is than others: posts seldom quote one item, or average a summary's lines."""
         unusual = sheet.is_stated == sheet.records.has_items
         return WEIGHTS.unusual_sheet * unusual - WEIGHTS.files * math.log(len(sheet.records.files.values) - 1)

@@ -42,7 +42,7 @@ class Found:
 
 
 @define
-class Shelf:
+class FilesRead:
     """What was made of the files."""
 
     read: list[Understood] = field(factory=list)
@@ -52,7 +52,7 @@ class Shelf:
     past_limits: set[str] = field(factory=set)
 
 
-def find_files(given: Sequence[str], post_text: str, shelf: Shelf) -> list[Found]:
+def find_files(given: Sequence[str], post_text: str, files_read: FilesRead) -> list[Found]:
     """The files named, then those in the folders named: the likeliest first, up to the limit on a folder."""
     named = [one for one in given if not Path(one).is_dir()]
     seen = {os.path.realpath(one) for one in named}
@@ -78,16 +78,16 @@ def find_files(given: Sequence[str], post_text: str, shelf: Shelf) -> list[Found
         else:
             kept.append(path.as_posix())
             budget -= size
-    shelf.past_limits.update(left)
+    files_read.past_limits.update(left)
     if left:
-        shelf.notes.append(
+        files_read.notes.append(
             f"{count(len(left), 'file')} past the limits on a folder, and not read: {listing(left)}; "
             "name a file to have it read"
         )
     return [Found(one, True) for one in sorted(set(named))] + [Found(one, False) for one in sorted(kept)]
 
 
-def likeliest(records: list[Records], post_text: str, shelf: Shelf) -> list[Records]:
+def likeliest(records: list[Records], post_text: str, files_read: FilesRead) -> list[Records]:
     """Each shape of table costs time for every number, so of very many only those with the post's words are kept."""
     spoken, worth = telling_words(post_text), dict[frozenset[str], tuple[bool, float]]()
     for one in records:
@@ -97,8 +97,8 @@ def likeliest(records: list[Records], post_text: str, shelf: Shelf) -> list[Reco
         worth[shape] = max(own, worth.get(shape, own))
     kept = set(sorted(worth, key=worth.__getitem__, reverse=True)[: limits.TABLE_SHAPES])
     if left := dict.fromkeys(one.files.values[-1] for one in records if frozenset(one.fields) not in kept):
-        shelf.past_limits.update(left)
-        shelf.notes.append(
+        files_read.past_limits.update(left)
+        files_read.notes.append(
             f"the files hold over {limits.TABLE_SHAPES} shapes of table, so some in {listing(left)} were not used; "
             "name fewer files, or a smaller folder"
         )
@@ -114,7 +114,11 @@ def walk(folder: Path, wanted: re.Pattern[str]) -> Iterator[Path]:
 
 
 def read_files(
-    files: Sequence[Found], options: ReadOptions, post_text: str, shelf: Shelf, progress: Callable[[int, int], None]
+    files: Sequence[Found],
+    options: ReadOptions,
+    post_text: str,
+    files_read: FilesRead,
+    progress: Callable[[int, int], None],
 ) -> Iterator[Table | Run]:
     judgments = [one.path for one in files if _JUDGMENTS.search("/".join(Path(one.path).parts[-2:]))]
     for done, file in enumerate(files):
@@ -122,14 +126,14 @@ def read_files(
         try:
             kind, found = _read(file, options, judgments, post_text)
         except ClaimcheckError as error:
-            shelf.unreadable.append((file, error.problems[0]))
+            files_read.unreadable.append((file, error.problems[0]))
             continue
         if kind:
             sizes = (len(one) if isinstance(one, Table) else len(one.queries) for one in found)
             ids = next((one.ids or [id_column(one.columns) or ""] for one in found if isinstance(one, Table)), [])
-            shelf.read.append(Understood(file.path, kind, sum(sizes), tuple(filter(None, ids)), {}))
+            files_read.read.append(Understood(file.path, kind, sum(sizes), tuple(filter(None, ids)), {}))
         for one in found:
-            shelf.notes += one.notes if file.is_named and isinstance(one, Table) else []
+            files_read.notes += one.notes if file.is_named and isinstance(one, Table) else []
             yield one
 
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from claimcheck.errors import ClaimcheckError, count, listing
-from claimcheck.guess.facts.files import Found, Shelf, walk
+from claimcheck.guess.facts.files import FilesRead, Found, walk
 from claimcheck.io.folders import is_audit_page
 from claimcheck.posts.opened import OpenPost
 
@@ -30,21 +30,21 @@ def _results_in(opened: OpenPost) -> int:
     return sum(not one.printed.is_whole or bool(one.printed.unit) or one.block.tag == "td" for one in numbers)
 
 
-def _linked_readmes(folder: Path, shelf: Shelf) -> list[Path]:
+def _linked_readmes(folder: Path, files_read: FilesRead) -> list[Path]:
     """What a README that is a symbolic link points to, if that is a file in the folder."""
     found = []
     for link in sorted(one for one in folder.iterdir() if one.stem.lower() == "readme" and one.is_symlink()):
         if (target := Path(os.path.realpath(link))).is_relative_to(folder) and target.is_file():
             found.append(target)
         else:
-            shelf.notes.append(f"{link.name} is a link to no file in the folder, and was not read; name the post")
+            files_read.notes.append(f"{link.name} is a link to no file in the folder, and was not read; name the post")
     return found
 
 
-def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], shelf: Shelf) -> list[OpenPost]:
+def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], files_read: FilesRead) -> list[OpenPost]:
     """The folder's README, then the others from the top down, and at each level the fullest first."""
 
-    linked = _linked_readmes(folder, shelf)
+    linked = _linked_readmes(folder, files_read)
 
     def rank(path: Path) -> tuple[bool, bool, int]:
         is_readme = (path.parent, path.stem.lower()) == (folder, "readme") or path in linked
@@ -61,7 +61,7 @@ def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], shelf: Shelf
         try:
             posts[path] = open_post(path)
         except ClaimcheckError as error:
-            shelf.unreadable.append((Found(path.as_posix(), False), error.problems[0]))
+            files_read.unreadable.append((Found(path.as_posix(), False), error.problems[0]))
     included = {file.name for one in posts.values() for file in one.post.files[1:]}
     sizes = {
         path: _results_in(one)
@@ -70,7 +70,7 @@ def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], shelf: Shelf
     }
     found = sorted((path for path in sizes if sizes[path]), key=lambda path: (rank(path), -sizes[path]))
     if left := [path.relative_to(folder).as_posix() for path in (*found[MOST_POSTS:], *paths[opened:])]:
-        shelf.notes.append(
+        files_read.notes.append(
             f"{count(len(left), 'post')} past the limit on a folder, and not audited: "
             f"{listing(left, 5)}; name a post to have it audited"
         )

@@ -87,7 +87,7 @@ class Records:
 
 
 @frozen
-class Told:
+class Instructions:
     """What the user said of the files, and what the post asks of them."""
 
     choices: Choices = field(factory=Choices)
@@ -112,19 +112,21 @@ def corpora(columns: Mapping[str, Sequence[str]]) -> set[str]:
     return {text for name, values in columns.items() if CORPUS.fullmatch(name) for text in values if text}
 
 
-def records_of(table: Table, told: Told) -> Iterator[Records]:
-    for records in _of_table(table, told):
+def records_of(table: Table, instructions: Instructions) -> Iterator[Records]:
+    for records in _of_table(table, instructions):
         for metric in records.scores:
-            unit = told.units.get(find_metric(metric, told.units) or "") or records.units.get(metric)
-            better = told.better.get(find_metric(metric, told.better) or "") or records.better.get(metric)
+            unit = instructions.units.get(find_metric(metric, instructions.units) or "") or records.units.get(metric)
+            better = instructions.better.get(find_metric(metric, instructions.better) or "") or records.better.get(
+                metric
+            )
             records.units[metric] = standard_unit(unit) or unit_in_name(metric.rpartition(".")[2]) or ""
             records.better[metric] = better or usual_direction(metric.rpartition(".")[2]) or ""
         if records.scores or records.has_items:
             yield records
 
 
-def _of_table(table: Table, told: Told) -> Iterator[Records]:
-    choices = told.choices
+def _of_table(table: Table, instructions: Instructions) -> Iterator[Records]:
+    choices = instructions.choices
     if (found := id_column(table.columns)) and table.metrics is None and "place" not in table.conditions:
         drop_totals(table, [found], long_columns(table), is_one_system=False)
     _add_unlisted(table)
@@ -134,7 +136,7 @@ def _of_table(table: Table, told: Told) -> Iterator[Records]:
         table.columns = {name: cells for name, cells in table.columns.items() if name in fullest}
     if not (size := len(table)):
         return
-    parts = origins(table.file, str(table.conditions.get("place", "")), told.name, size)
+    parts = origins(table.file, str(table.conditions.get("place", "")), instructions.name, size)
     records = Records(size, constant(table.file, size), parts)
     named = {key: table.conditions[key] for key in ("model", "task") if key in table.conditions}
     records.labels |= {key: constant(str(text), size) for key, text in (named | {"row": choices.row or ""}).items()}
@@ -143,7 +145,7 @@ def _of_table(table: Table, told: Told) -> Iterator[Records]:
     _add_ids(records, table, choices)
     records.corpus = corpora({name: one.values for name, one in records.labels.items()})
     if table.metrics is None and not choices.metrics:
-        _add_implied(records, words, told.cuts)
+        _add_implied(records, words, instructions.cuts)
     if long := long_columns(table):
         records.kept_apart.add(long[0])
     records.kept_apart |= {found for name in (choices.split, table.row) if name and (found := table.find(name))}

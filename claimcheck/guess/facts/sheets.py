@@ -14,7 +14,7 @@ from claimcheck.guess.facts.summaries import (
     COUNT,
     Asked,
     Grouped,
-    Scores,
+    MetricScores,
     of_classes,
     of_repeats,
     ratios_for,
@@ -30,7 +30,7 @@ _WORK, _LEAST_GROUPINGS = 6_000_000, 10
 
 
 @define(eq=False)
-class Sheet:
+class FactSheet:
     """Groups of records against what is asked of them. A group is a code on each axis, 0 where it takes them all."""
 
     records: Records
@@ -57,7 +57,7 @@ class Sheet:
         self.size += len(values)
 
 
-def sheets_of(records: Records, spoken: frozenset[str], most_facts: int) -> Iterator[Sheet]:
+def sheets_of(records: Records, spoken: frozenset[str], most_facts: int) -> Iterator[FactSheet]:
     names = sorted(records.scores, key=lambda name: (not telling_words(name) & spoken, name in records.implied))
     with np.errstate(all="ignore"):
         # The queries of a run have no names that a post could use.
@@ -71,12 +71,12 @@ def sheets_of(records: Records, spoken: frozenset[str], most_facts: int) -> Iter
     return (sheet for sheet in (stated, grouped) if sheet and sheet.size)
 
 
-def _stated(records: Records, names: list[str], spoken: frozenset[str], most_facts: int) -> Sheet:
-    sheet = Sheet(records, identifying_axes(records), RECORDED, is_stated=True)
+def _stated(records: Records, names: list[str], spoken: frozenset[str], most_facts: int) -> FactSheet:
+    sheet = FactSheet(records, identifying_axes(records), RECORDED, is_stated=True)
     own = [name for name in names if name not in records.implied][: most_facts // records.size]
     answers = {Asked(name, STATED): records.scores[name] for name in own}
     if not records.has_items and records.size * 40 < most_facts:
-        scores = {name: Scores(records.scores[name]) for name in own[:30]}
+        scores = {name: MetricScores(records.scores[name]) for name in own[:30]}
         for top, bottom in ratios_for(records, scores, spoken):
             if telling_words(bottom) & {"n", "sum"} and scores[top].is_whole:
                 answers[Asked(top, "ratio", bottom)] = records.scores[top] / records.scores[bottom]
@@ -84,8 +84,8 @@ def _stated(records: Records, names: list[str], spoken: frozenset[str], most_fac
     return sheet
 
 
-def _grouped(records: Records, names: list[str], spoken: frozenset[str], most_facts: int) -> Sheet:
-    sheet = Sheet(records, grouping_axes(records, spoken), RECOMPUTED if records.has_items else RECORDED)
+def _grouped(records: Records, names: list[str], spoken: frozenset[str], most_facts: int) -> FactSheet:
+    sheet = FactSheet(records, grouping_axes(records, spoken), RECOMPUTED if records.has_items else RECORDED)
     summariser = _Summariser(records, names, spoken)
     sheet.binary = {name for name, one in summariser.scores.items() if one.is_binary}
     affordable = max(_LEAST_GROUPINGS, _WORK // (records.size * (len(names) + 2)))
@@ -114,7 +114,7 @@ def _grouped(records: Records, names: list[str], spoken: frozenset[str], most_fa
 class _Summariser:
     def __init__(self, records: Records, names: list[str], spoken: frozenset[str]) -> None:
         self._records, self._spoken = records, spoken
-        self.scores = {name: Scores(records.scores[name]) for name in names}
+        self.scores = {name: MetricScores(records.scores[name]) for name in names}
         self._summaries = summaries_for(spoken)
         self._ratios = ratios_for(records, self.scores, spoken) if records.has_items else []
 
@@ -151,7 +151,7 @@ class _Summariser:
         found[Asked(axis.name, "distinct")] = np.where(parts > 1, parts, np.nan)
         for name, one in grouped.items() if len(first) < len(codes) else ():
             if "=" not in name and (len(grouped) < 12 or telling_words(name) & self._spoken):
-                means = Grouped(Scores(Grouped(one.scores, finer, sizes).mean), homes, parts)
+                means = Grouped(MetricScores(Grouped(one.scores, finer, sizes).mean), homes, parts)
                 differs = np.abs(means.mean - one.mean) > 1e-12 * np.abs(one.mean)
                 if differs.any():
                     found[Asked(name, "average", axis.name)] = means.mean
@@ -161,7 +161,9 @@ class _Summariser:
         # Unlike a mean, an F1 of pooled seeds is not the mean of the seeds' own.
         for name, classes in self._records.classes.items() if is_repeat(axis.name) else ():
             for metric, values in of_classes(classes, finer, len(sizes)):
-                found[Asked(f"{name}.{metric}", "average", axis.name)] = Grouped(Scores(values), homes, parts).mean
+                found[Asked(f"{name}.{metric}", "average", axis.name)] = Grouped(
+                    MetricScores(values), homes, parts
+                ).mean
         return found
 
     def _of_items(self, grouped: dict[str, Grouped], codes: Codes) -> dict[Asked, Floats]:

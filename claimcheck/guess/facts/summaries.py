@@ -26,7 +26,7 @@ class Asked(NamedTuple):
     detail: str = ""
 
 
-class Scores:
+class MetricScores:
     """One metric's scores, with what is the same for every grouping."""
 
     def __init__(self, values: Floats) -> None:
@@ -44,7 +44,7 @@ class Scores:
 class Grouped:
     """One metric's scores under one grouping."""
 
-    def __init__(self, scores: Scores, codes: Codes, sizes: Floats) -> None:
+    def __init__(self, scores: MetricScores, codes: Codes, sizes: Floats) -> None:
         self.scores, self.codes, self.sizes = scores, codes, sizes
         self.n = sizes if scores.known.all() else self.total(scores.known * 1.0)
         self.sum = np.where(self.n > 0, self.total(scores.filled), np.nan)
@@ -86,18 +86,18 @@ class Summary(NamedTuple):
     cost: float
     asked_by: str
     compute: Callable[[Grouped], Floats]
-    applies: Callable[[Scores], bool] = lambda scores: True
+    applies: Callable[[MetricScores], bool] = lambda scores: True
 
 
-def _graded(scores: Scores) -> bool:
+def _graded(scores: MetricScores) -> bool:
     return not scores.is_binary
 
 
-def _binary(scores: Scores) -> bool:
+def _binary(scores: MetricScores) -> bool:
     return scores.is_binary
 
 
-def _has_gaps(scores: Scores) -> bool:
+def _has_gaps(scores: MetricScores) -> bool:
     return not scores.known.all()
 
 
@@ -157,7 +157,7 @@ def summaries_for(spoken: frozenset[str]) -> dict[tuple[str, str], Summary]:
     return found | {(name, way): _percentile(name, way) for name in percentiles for way in _POSITIONS}
 
 
-def ratios_for(records: Records, scores: dict[str, Scores], spoken: frozenset[str]) -> list[tuple[str, str]]:
+def ratios_for(records: Records, scores: dict[str, MetricScores], spoken: frozenset[str]) -> list[tuple[str, str]]:
     """Pairs of columns whose sums may be divided: anything by a count or a time, as in errors for each word."""
     amounts = [name for name, one in scores.items() if one.filled.min() >= 0 and one.filled.any()]
     pairs = [

@@ -17,13 +17,13 @@ from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.facts.records import Records
 from claimcheck.guess.facts.saved import records_of_run
 from claimcheck.guess.facts.words import words_of
-from claimcheck.guess.match.cells import Cells
+from claimcheck.guess.match.cells import PostCells
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict
 from claimcheck.guess.match.derived import derive
 from claimcheck.guess.match.doubts import doubted
-from claimcheck.guess.match.grids import Board, boards_of
+from claimcheck.guess.match.grids import SlotTable, tables_of
 from claimcheck.guess.match.labels import labelled_cells
-from claimcheck.guess.match.odds import Library
+from claimcheck.guess.match.odds import FactIndex
 from claimcheck.guess.match.prose import Prose
 from claimcheck.guess.match.sentences import Sentence, sentences_of
 from claimcheck.guess.match.slots import Slot
@@ -40,10 +40,10 @@ _MARKS = {r"\d\W{0,3}[(\[]\W?[\d.]+\W{1,4}\d|\n\[": ["ci"], r"\+/-": ["spread"],
 
 
 @frozen(eq=False, slots=False)
-class Bound:
+class BoundPost:
     post: Post
-    library: Library
-    boards: list[Board]
+    index: FactIndex
+    tables: list[SlotTable]
     sentences: list[Sentence]
     verdicts: dict[Slot, Verdict]
     statements: list[Statement]
@@ -57,8 +57,8 @@ class Bound:
         for one in self.post.omissions:
             file = self.post.file_at(one.offset)
             yield f"{file.name}:{file.line_at(one.offset)}: '{shorten(one.text)}' is not checked, since {one.reason}"
-        for board in self.boards:
-            for slot in list(board.slots.values())[limits.GUESSED_NUMBERS :][:1]:
+        for table in self.tables:
+            for slot in list(table.slots.values())[limits.GUESSED_NUMBERS :][:1]:
                 yield (
                     f"{slot.number.file}:{slot.number.line}: only the first {limits.GUESSED_NUMBERS:,} numbers of a "
                     "table are guessed, so those from here on are doubtful; a table's claim checks any number of them"
@@ -75,47 +75,47 @@ def cuts_in(text: str) -> list[int]:
     return sorted({*CUTS, *sorted(said)[:12]})
 
 
-def library_for(
+def index_for(
     posts: Sequence[OpenPost], records: Sequence[Records], aliases: Mapping[str, str] | None = None
-) -> Library:
+) -> FactIndex:
     """Only summaries that the posts could be printing are computed, and groups that they speak of come first."""
     spoken = {word for opened in posts for block in opened.post.blocks for word in words_of(block.text)}
     text = "\n".join(map(text_of, posts))
     spoken |= {word for pattern, words in _MARKS.items() if re.search(pattern, text) for word in words}
-    return Library(Facts(records, frozenset(spoken)), aliases or {})
+    return FactIndex(Facts(records, frozenset(spoken)), aliases or {})
 
 
 def bind(
     opened: OpenPost,
-    library: Library,
+    index: FactIndex,
     progress: Callable[[int, int], None] = lambda done, total: None,
     reads_tables: bool = True,
-) -> Bound:
-    boards = boards_of(opened.post, opened.grids)
-    vocabulary = Vocabulary(library, opened.post)
-    verdicts = {slot: Verdict(slot, DOUBTFUL, reason=_TOO_LARGE) for one in boards for slot in one.slots.values()}
-    heads = [evolve(one, slots=dict(islice(one.slots.items(), limits.GUESSED_NUMBERS))) for one in boards]
+) -> BoundPost:
+    tables = tables_of(opened.post, opened.grids)
+    vocabulary = Vocabulary(index, opened.post)
+    verdicts = {slot: Verdict(slot, DOUBTFUL, reason=_TOO_LARGE) for one in tables for slot in one.slots.values()}
+    heads = [evolve(one, slots=dict(islice(one.slots.items(), limits.GUESSED_NUMBERS))) for one in tables]
     heads = heads if reads_tables else []
-    for done, board in enumerate(heads):
+    for done, table in enumerate(heads):
         progress(done, len(heads))
-        verdicts |= solve(library, board)
-        derive(library, board, verdicts)
-    for board in heads:
-        verdicts |= labelled_cells(vocabulary, board, verdicts)
-    verdicts |= doubted(library, heads, verdicts)
+        verdicts |= solve(index, table)
+        derive(index, table, verdicts)
+    for table in heads:
+        verdicts |= labelled_cells(vocabulary, table, verdicts)
+    verdicts |= doubted(index, heads, verdicts)
     vocabulary.learn(label for slot in verdicts for label in slot.labels[:2])
     sentences = list(sentences_of(opened.post, {slot.number for slot in verdicts}))
-    cells = Cells(boards, verdicts)
-    for board in heads[1:]:
-        verdicts |= _repeats(board, cells, verdicts)
+    cells = PostCells(tables, verdicts)
+    for table in heads[1:]:
+        verdicts |= _repeats(table, cells, verdicts)
     readings = Prose(vocabulary, cells, verdicts).bind(sentences)
-    verdicts |= doubted(library, (), {slot: one for slot, one in verdicts.items() if not slot.in_table})
+    verdicts |= doubted(index, (), {slot: one for slot, one in verdicts.items() if not slot.in_table})
     statements = [one for reading in readings for one in statements_of(reading, cells)]
-    statements += bold_cells(library.facts, opened.post, boards, verdicts)
-    return Bound(opened.post, library, boards, sentences, verdicts, statements)
+    statements += bold_cells(index.facts, opened.post, tables, verdicts)
+    return BoundPost(opened.post, index, tables, sentences, verdicts, statements)
 
 
-def bind_to_runs(project: Project, name: str, reads_tables: bool = True) -> Bound:
+def bind_to_runs(project: Project, name: str, reads_tables: bool = True) -> BoundPost:
     """One of a project's posts against its runs."""
     catalog = project.catalog
     if not (runs := catalog.readable()) and not project.claims.data:
@@ -127,7 +127,7 @@ def bind_to_runs(project: Project, name: str, reads_tables: bool = True) -> Boun
     records = [one for run in runs for one in records_of_run(run, cuts)]
     # A lone run's main system goes by its row's name too.
     rows = {run.default_row: run.name for run in runs if len(runs) == 1 and run.default_row}
-    return bind(opened, library_for([opened], records, rows | aliases_of(project.claims)), reads_tables=reads_tables)
+    return bind(opened, index_for([opened], records, rows | aliases_of(project.claims)), reads_tables=reads_tables)
 
 
 def aliases_of(claims: ClaimsFile) -> dict[str, str]:
@@ -144,7 +144,7 @@ def aliases_of(claims: ClaimsFile) -> dict[str, str]:
     return {name: meaning for name, meaning in found.items() if meaning and words_of(name)}
 
 
-def _repeats(board: Board, cells: Cells, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
+def _repeats(table: SlotTable, cells: PostCells, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
     """Cells that repeat an earlier table's."""
-    found = (cells.repeated(slot) for slot in board.slots.values() if verdicts[slot].status not in (OK, FAIL))
+    found = (cells.repeated(slot) for slot in table.slots.values() if verdicts[slot].status not in (OK, FAIL))
     return {one.slot: one for one in found if one and one.status in (OK, FAIL)}

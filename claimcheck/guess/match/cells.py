@@ -14,21 +14,21 @@ from claimcheck.guess.facts.words import KNOWN_METRICS, SUMMARY_CUES, telling_wo
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict, as_operand
 from claimcheck.guess.match.features import SCOPES, THRESHOLDS, WEIGHTS
 from claimcheck.guess.match.figures import Figure, as_printed
-from claimcheck.guess.match.grids import Board
-from claimcheck.guess.match.lookup import Named, Question
+from claimcheck.guess.match.grids import SlotTable
+from claimcheck.guess.match.lookup import Lookup, Named
 from claimcheck.guess.match.names import Names
 from claimcheck.guess.match.slots import Slot
 
 
-class Cells:
+class PostCells:
     """A cell is an index into `slots`. Its coordinates are its row, its column and its table."""
 
-    def __init__(self, boards: Sequence[Board], verdicts: Mapping[Slot, Verdict]) -> None:
-        self.slots, self._verdicts = [slot for board in boards for slot in board.slots.values()], verdicts
+    def __init__(self, tables: Sequence[SlotTable], verdicts: Mapping[Slot, Verdict]) -> None:
+        self.slots, self._verdicts = [slot for table in tables for slot in table.slots.values()], verdicts
         known: dict[Coordinate, int] = {}
         places = []
-        for number, board in enumerate(boards):
-            for at, slot in board.slots.items():
+        for number, table in enumerate(tables):
+            for at, slot in table.slots.items():
                 about = tuple(text for text, weight in slot.scope if weight in (SCOPES.caption, SCOPES.heading))
                 own = (
                     Coordinate((number, 0), LABEL, "row", str(at.row), slot.labels[:1]),
@@ -37,8 +37,8 @@ class Cells:
                 )
                 places.append([known.setdefault(one, len(known)) for one in own])
         self._places = np.array(places, np.intp).reshape(-1, 3)
-        self._board = np.repeat(np.arange(len(boards)), [len(board.slots) for board in boards])
-        self._is_first = np.array([not at.part for board in boards for at in board.slots], bool)
+        self._table = np.repeat(np.arange(len(tables)), [len(table.slots) for table in tables])
+        self._is_first = np.array([not at.part for table in tables for at in table.slots], bool)
         self._index = {slot: at for at, slot in enumerate(self.slots)}
         self._sizes = Counter(one.dimension for one in known)
         self.names = Names(list(known), np.array([math.log(self._sizes[one.dimension]) for one in known]))
@@ -59,21 +59,21 @@ class Cells:
         found = ((self._verdicts[slot].figure, at) for at, slot in enumerate(self.slots))
         return {one.fact: at for one, at in found if one and one.fact is not None}
 
-    def named(self, question: Question, slot: Slot | None = None) -> Named | None:
+    def named(self, question: Lookup, slot: Slot | None = None) -> Named | None:
         """The cell whose row and column the words name. A cell is held only against earlier tables."""
         named, found = [self.names.named(text) for text in question.texts], []
-        last = self._board[self._index[slot]] if slot in self._index else math.inf
-        for number in sorted({board for one in named for board, _ in one if 0 <= board < last}):
-            kept = (self._board == number) & self._is_first
+        last = self._table[self._index[slot]] if slot in self._index else math.inf
+        for number in sorted({table for one in named for table, _ in one if 0 <= table < last}):
+            kept = (self._table == number) & self._is_first
             for side in (0, 1):
                 wanted = next((one[number, side] for one in named if (number, side) in one), [])
                 kept &= self._places[:, side] == wanted[0] if len(wanted) == 1 else self._sizes[number, side] == 1
             rivals = [
                 at
                 for text in question.said.split("\n")
-                for (board, _), own in self.names.named(text).items()
+                for (table, _), own in self.names.named(text).items()
                 for at in own
-                if board == number
+                if table == number
             ]
             for at in np.flatnonzero(kept).tolist():
                 own = self._places[at].tolist()
@@ -97,7 +97,7 @@ class Cells:
         `beside` are the cells that the other numbers of its sentence repeat.
         """
         apart = self._digits - math.log10(abs(slot.printed.value) or 1e-99)
-        is_earlier = self._board < self._board[self._index[slot]] if slot.in_table else True
+        is_earlier = self._table < self._table[self._index[slot]] if slot.in_table else True
         alike = (np.abs(apart - apart.round()) <= 0.012 + slot.reach / (abs(slot.printed.value) or 1)) & is_earlier
         # The fewer its digits, the more of the cell's labels must stand near it.
         least = 2 if slot.luck >= 0.5 or slot.in_table else 0 if slot.is_telling else 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from claimcheck.guess.facts.summaries import COUNT
 from claimcheck.guess.match.figures import Figure, figure_of
-from claimcheck.guess.match.odds import Library
+from claimcheck.guess.match.odds import FactIndex
 
 # For each cue, the summaries that it may mean.
 MEANT_BY = {
@@ -20,9 +20,9 @@ MEANT_BY = {
 }
 
 
-def companions(library: Library, score: Figure, cues: frozenset[str]) -> Iterator[tuple[float, str, Figure]]:
+def companions(index: FactIndex, score: Figure, cues: frozenset[str]) -> Iterator[tuple[float, str, Figure]]:
     """Each figure of the score's own items that the cues may mean: its odds, its kind, and the figure."""
-    facts, cue = library.facts, next((one for one in MEANT_BY if one in cues), None)
+    facts, cue = index.facts, next((one for one in MEANT_BY if one in cues), None)
     if score.fact is None or cue is None or facts.sheet(score.fact).is_stated:
         return
     number, metric = (

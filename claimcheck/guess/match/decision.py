@@ -18,7 +18,7 @@ FROM_ROUNDED = "computed from the rounded numbers"
 
 
 @frozen(eq=False)
-class Candidate:
+class Contender:
     figure: Figure
     # Its share of the odds, before the number's value is looked at.
     share: float
@@ -54,28 +54,28 @@ def as_operand(verdict: Verdict) -> Figure:
     return evolve(figure, value=value, unit=printed.unit, slack=slack, source=verdict.slot)
 
 
-def derived_candidate(slot: Slot, operation: str, operands: Sequence[Verdict]) -> Candidate | None:
+def derived_candidate(slot: Slot, operation: str, operands: Sequence[Verdict]) -> Contender | None:
     """Arithmetic on other numbers of the post. Authors do it on the rounded ones as often as on the exact."""
     figure = combined(operation, [as_operand(one) for one in operands])
     if figure is None or not slot.factors(figure.unit):
         return None
     if figure.fits(slot):
-        return Candidate(figure, 1, True)
+        return Contender(figure, 1, True)
     if figure.basis != CONSISTENT and all(one.status != FAIL for one in operands):
         rounded = combined(operation, [as_printed(one.slot) for one in operands])
         if rounded and evolve(rounded, slack=0).fits(slot):
-            return Candidate(evolve(figure, value=rounded.value, unit=rounded.unit, note=FROM_ROUNDED), 1, True)
+            return Contender(evolve(figure, value=rounded.value, unit=rounded.unit, note=FROM_ROUNDED), 1, True)
         figure = evolve(figure, leeway=rounded.slack if rounded else 0)
     if any(re.search("[↑↓▲▼]", one.slot.printed.text) for one in operands):
         # An arrow in a cell marks a high or a low score as often as it is a sign.
-        return Candidate(evolve(figure, leeway=math.inf), 1, False)
+        return Contender(evolve(figure, leeway=math.inf), 1, False)
     if slot.printed.unit == TIMES or (slot.in_table and not any(one.slot.labels[2] for one in operands)):
         # A whole number may be a rounded mean as well as a count.
         blurred = combined(operation, [evolve(as_printed(one.slot), slack=one.slot.reach) for one in operands])
         is_known = all(one.status == OK for one in operands) and figure.basis != CONSISTENT
         if blurred and not is_known and operation != "sum":
             figure = evolve(figure, leeway=max(figure.leeway, blurred.slack))
-    return Candidate(figure, 1, False)
+    return Contender(figure, 1, False)
 
 
 def judged(slot: Slot, figures: Sequence[Figure], is_sure: bool) -> Verdict:
@@ -90,7 +90,7 @@ def judged(slot: Slot, figures: Sequence[Figure], is_sure: bool) -> Verdict:
     return Verdict(slot, DOUBTFUL, None, tuple(figures[:1]), reason) if reason else Verdict(slot, FAIL, figures[0])
 
 
-def decide(slot: Slot, candidates: Sequence[Candidate], luck: float) -> Verdict:
+def decide(slot: Slot, candidates: Sequence[Contender], luck: float) -> Verdict:
     """A cell against the figures that its labels and its neighbours leave."""
     ranked = sorted(candidates, key=lambda one: -one.share)
     fitting, missing = ([one for one in ranked if one.fits is side] for side in (True, False))
@@ -138,7 +138,7 @@ def _too_loose(slot: Slot, figure: Figure) -> str | None:
     return None if slot.is_telling else "it has too few digits to be sure what it is"
 
 
-def _agreeing(slot: Slot, candidates: Sequence[Candidate]) -> float:
+def _agreeing(slot: Slot, candidates: Sequence[Contender]) -> float:
     """The share of the likeliest candidate, with that of those which would print the same."""
     values = [one.figure.value * (one.figure.factor_for(slot) or 0) for one in candidates]
     near = 3 * slot.reach + 0.01 * abs(values[0]) if values else 0

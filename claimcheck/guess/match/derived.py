@@ -15,12 +15,12 @@ from claimcheck.core.estimates import holm
 from claimcheck.core.units import PERCENT, POINTS, TIMES
 from claimcheck.guess.facts.words import FILLER
 from claimcheck.guess.match.companions import MEANT_BY, companions
-from claimcheck.guess.match.decision import NO_DATA, Candidate, Verdict, decide, derived_candidate
+from claimcheck.guess.match.decision import NO_DATA, Contender, Verdict, decide, derived_candidate
 from claimcheck.guess.match.features import THRESHOLDS, WEIGHTS
 from claimcheck.guess.match.figures import OPERATIONS, Figure
 from claimcheck.guess.match.formulas import Key, Line, comparisons, crossing, formulas_for, may_hold
-from claimcheck.guess.match.grids import Board
-from claimcheck.guess.match.odds import Library
+from claimcheck.guess.match.grids import SlotTable
+from claimcheck.guess.match.odds import FactIndex
 from claimcheck.guess.match.paired import ASKED_BY, CORRECTED, paired_figures
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.wording import says
@@ -29,16 +29,16 @@ _MOST_LINES, _LAST_ROWS = 14, 3
 _CUES = {cue for one in OPERATIONS.values() for cue in one.cues.split()} | ASKED_BY.keys() | MEANT_BY.keys()
 _VAGUE = {"percent", "rate", "per", "x"}
 # One way in which a line may follow: its odds before any value is looked at, and each slot's candidate.
-Way = tuple[float, dict[Slot, Candidate]]
+Way = tuple[float, dict[Slot, Contender]]
 
 
-def derive(library: Library, board: Board, verdicts: dict[Slot, Verdict]) -> None:
+def derive(index: FactIndex, table: SlotTable, verdicts: dict[Slot, Verdict]) -> None:
     """Settles the cells that the files left open, where their line follows from others."""
     # Totals and changes are labelled, or stand at a table's foot.
-    rows = board.lines(is_row=True)
+    rows = table.lines(is_row=True)
     rows_tried = {*sorted({row for row, _ in rows})[-_LAST_ROWS:], *_labelled(rows)}
     for is_row in (False, True):
-        lines = dict(sorted(board.lines(is_row).items()))
+        lines = dict(sorted(table.lines(is_row).items()))
         # Intervals and tests come last, since they are of a change that must be settled first.
         for key, line in sorted(
             lines.items(), key=lambda one: bool(_cues(one[1]) & (ASKED_BY.keys() | MEANT_BY.keys()))
@@ -49,8 +49,8 @@ def derive(library: Library, board: Board, verdicts: dict[Slot, Verdict]) -> Non
                 continue
             nearest = sorted((one for one in lines if one != key), key=lambda one: abs(one[0] - key[0]))[:_MOST_LINES]
             others = {one: lines[one] for one in sorted(nearest)}
-            ways = [*_arithmetic(key, line, others, cues, verdicts), *_tests(library, line, others, cues, verdicts)]
-            ways += _companions(library, key, line, others, cues, verdicts)
+            ways = [*_arithmetic(key, line, others, cues, verdicts), *_tests(index, line, others, cues, verdicts)]
+            ways += _companions(index, key, line, others, cues, verdicts)
             for slot, verdict in _decided(line, ways, bool(cues & _CUES - _VAGUE)).items():
                 old = verdicts[slot]
                 is_explained = not _is_confirmed(old) and verdict.status == OK and bool(cues & _CUES)
@@ -115,7 +115,7 @@ def _arithmetic(
 
 
 def _tests(
-    library: Library, line: Line, others: Mapping[Key, Line], cues: frozenset[str], verdicts: Mapping[Slot, Verdict]
+    index: FactIndex, line: Line, others: Mapping[Key, Line], cues: frozenset[str], verdicts: Mapping[Slot, Verdict]
 ) -> Iterator[Way]:
     """A p-value, an interval or the wins of the change in its row, or else of two of the table's means."""
     if not (asked := sorted(cues & ASKED_BY.keys())):
@@ -140,24 +140,24 @@ def _tests(
     for cue, pairing in product(asked, pairings):
         kinds: dict[tuple[str | None, ...], dict[Slot, Figure]] = defaultdict(dict)
         for slot, (a, b) in pairing.items():
-            for figure in paired_figures(library.facts, a, b, cue) if a and b and a.fact != b.fact else ():
+            for figure in paired_figures(index.facts, a, b, cue) if a and b and a.fact != b.fact else ():
                 kinds[figure.operation, figure.method][slot] = figure
         for kind, own in list(kinds.items()) if cue == "pvalue" and len(pairing) > 1 else ():
             corrected = (*kind, CORRECTED)
-            kinds[corrected] = _corrected(library, own)
+            kinds[corrected] = _corrected(index, own)
         for kind, own in kinds.items():
             unusual = (kind[1] != "normal") + (
                 (CORRECTED in kind) != bool(cues & {"holm", "corrected", "adjusted"}) and cue == "pvalue"
             )
             prior = WEIGHTS.total - math.log(len(pairings)) - WEIGHTS.other_method * unusual
-            yield prior, {slot: Candidate(one, 1, one.fits(slot)) for slot, one in own.items()}
+            yield prior, {slot: Contender(one, 1, one.fits(slot)) for slot, one in own.items()}
 
 
-def _corrected(library: Library, tests: Mapping[Slot, Figure]) -> dict[Slot, Figure]:
+def _corrected(index: FactIndex, tests: Mapping[Slot, Figure]) -> dict[Slot, Figure]:
     """Holm's correction over the tests of each metric, as `diff` makes it."""
     families: dict[int, list[Slot]] = defaultdict(list)
     for slot, one in tests.items():
-        families[int(library.facts.measure[one.facts[0]])].append(slot)
+        families[int(index.facts.measure[one.facts[0]])].append(slot)
     return {
         slot: evolve(tests[slot], value=p, note=CORRECTED)
         for family in families.values()
@@ -166,7 +166,7 @@ def _corrected(library: Library, tests: Mapping[Slot, Figure]) -> dict[Slot, Fig
 
 
 def _companions(
-    library: Library,
+    index: FactIndex,
     key: Key,
     line: Line,
     others: Mapping[Key, Line],
@@ -181,9 +181,9 @@ def _companions(
     for rank, at in enumerate(nearest):
         ways: dict[str, Way] = {}
         for slot, (other,) in crossing(line, scores[at]).items():
-            for odds, kind, figure in companions(library, score, cues) if (score := verdicts[other].figure) else ():
+            for odds, kind, figure in companions(index, score, cues) if (score := verdicts[other].figure) else ():
                 prior = (WEIGHTS.total if at[0] == key[0] else WEIGHTS.cued_formula - rank) + odds
-                ways.setdefault(kind, (prior, {}))[1][slot] = Candidate(figure, 1, figure.fits(slot))
+                ways.setdefault(kind, (prior, {}))[1][slot] = Contender(figure, 1, figure.fits(slot))
         yield from ways.values()
 
 
@@ -207,7 +207,7 @@ def _decided(line: Line, ways: Sequence[Way], is_cued: bool) -> dict[Slot, Verdi
         weights = np.exp(logits - np.logaddexp.reduce([0, *logits]))
         shared = ((own.get(slot), weight) for (_, own), weight in zip(ways, weights, strict=True))
         found[slot] = decide(
-            slot, [Candidate(one.figure, weight, one.fits) for one, weight in shared if one], slot.luck
+            slot, [Contender(one.figure, weight, one.fits) for one, weight in shared if one], slot.luck
         )
     # With no label to say that a line follows from others, only many cells that do can make one wrong.
     statuses = Counter(one.status for one in found.values())
@@ -215,7 +215,7 @@ def _decided(line: Line, ways: Sequence[Way], is_cued: bool) -> dict[Slot, Verdi
         telling = {
             one.slot
             for one in found.values()
-            if one.status == OK and one.figure and Candidate(one.figure, 1, True).luck(one.slot) < 0.4
+            if one.status == OK and one.figure and Contender(one.figure, 1, True).luck(one.slot) < 0.4
         }
         return {slot: one for slot, one in found.items() if one.status == OK and telling}
     # "Average" and "rate" are also the names of metrics, so such a line must mostly hold.

@@ -13,12 +13,12 @@ from claimcheck.claims.results import CONSISTENT, RECOMPUTED, Candidate, Check, 
 from claimcheck.core.check import FAIL, OK, Judgement
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.errors import count, listing, shorten
-from claimcheck.guess.match.binder import Bound
+from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.causes import cause_of
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict
 from claimcheck.guess.match.describing import about, describe
 from claimcheck.guess.match.figures import Figure
-from claimcheck.guess.match.grids import Board
+from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.statements import BOLD, VERDICT, Statement
 
@@ -44,9 +44,9 @@ def _near_miss(verdict: Verdict) -> float | None:
     return gap if gap < _NEAR and len(digits) > 1 and figures[0].factor_for(slot) else None
 
 
-class Report:
-    def __init__(self, bound: Bound) -> None:
-        self._bound, self._facts = bound, bound.library.facts
+class PostFindings:
+    def __init__(self, bound: BoundPost) -> None:
+        self._bound, self._facts = bound, bound.index.facts
         self.verdicts = sorted(bound.verdicts.values(), key=lambda one: one.slot.number.offset)
         self._causes = {one.slot: cause_of(self._facts, one) for one in self.verdicts if one.status == FAIL}
 
@@ -156,20 +156,20 @@ class Report:
         return list(dict.fromkeys(file for fact in facts for file in about(self._facts, fact).files))
 
     def tables(self) -> Iterator[TableSummary]:
-        for board in self._bound.boards:
-            own = [self._bound.verdicts[slot] for slot in board.slots.values()]
+        for table in self._bound.tables:
+            own = [self._bound.verdicts[slot] for slot in table.slots.values()]
             statuses, fine = Counter(one.status for one in own), [one for one in own if one.status == OK]
             bases = tuple(sorted({one.figure.basis for one in fine if one.figure}))
             post = self.place(own[0].slot, OK).post
             yield TableSummary(
-                post, board.line, len(own), statuses[OK], statuses[FAIL], bases, tuple(self._files(fine))
+                post, table.line, len(own), statuses[OK], statuses[FAIL], bases, tuple(self._files(fine))
             )
 
     def findings(self) -> list[Problem]:
         """A number with its repeats is one finding, and so are the cells that are wrong for one reason."""
         wrong = {one.slot: one for one in self.verdicts if one.status == FAIL}
         groups: dict[object, list[Verdict]] = defaultdict(list)
-        homes = {slot: home for board in self._bound.boards for slot, home in self._homes(board, wrong)}
+        homes = {slot: home for table in self._bound.tables for slot, home in self._homes(table, wrong)}
         for slot, verdict in wrong.items():
             assert verdict.figure
             inputs = [one for one in verdict.figure.sources if one in wrong]
@@ -188,15 +188,15 @@ class Report:
         )
         return sorted([*found, *self._false_statements()], key=lambda one: one.line or 0)
 
-    def _homes(self, board: Board, wrong: dict[Slot, Verdict]) -> Iterator[tuple[Slot, str]]:
-        own = [slot for slot in board.slots.values() if slot in wrong]
+    def _homes(self, table: SlotTable, wrong: dict[Slot, Verdict]) -> Iterator[tuple[Slot, str]]:
+        own = [slot for slot in table.slots.values() if slot in wrong]
         stale = [slot for slot in own if not wrong[slot].rival]
         if len(stale) >= _STALE_CELLS:
-            yield from ((slot, f"stale {board.line}") for slot in stale)
+            yield from ((slot, f"stale {table.line}") for slot in stale)
         for side in (1, 0):
             labels = Counter(slot.labels[side] for slot in own if wrong[slot].rival)
             yield from (
-                (slot, f"label {board.line} {side}")
+                (slot, f"label {table.line} {side}")
                 for slot in own
                 if wrong[slot].rival and labels[slot.labels[side]] > 1
             )

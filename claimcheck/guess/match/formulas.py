@@ -18,7 +18,7 @@ Operands = dict[Slot, Sequence[Slot]]
 _MOST_BASELINES, _LONGEST_BLOCK, _SCREENED = 12, 8, 6
 
 
-class Formula(NamedTuple):
+class LineFormula(NamedTuple):
     operation: str
     operands: Operands
     # Whether it is what a reader would try first: the two lines before, the first row as the baseline, or all lines.
@@ -44,7 +44,7 @@ def _changes(line: Line, cues: frozenset[str], scores: Line) -> list[str]:
 
 def formulas_for(
     key: Key, line: Line, others: Mapping[Key, Line], cues: frozenset[str], cued: set[str]
-) -> Iterator[Formula]:
+) -> Iterator[LineFormula]:
     scores = [
         at for at, own in others.items() if at < key and not at[1] and not any(one.printed.sign for one in own.values())
     ]
@@ -61,7 +61,7 @@ def formulas_for(
                     and (not rank or operation == "diff")
                     and _are_alike(operands)
                 )
-                yield Formula(operation, operands, is_usual)
+                yield LineFormula(operation, operands, is_usual)
     for at, other in others.items():
         for rank, operation in enumerate(_changes(line, cues, other)):
             if operation == "share":
@@ -69,8 +69,8 @@ def formulas_for(
             elif operation in cued:
                 is_usual = at in (scores[:1] + scores[-1:]) and (not rank or operation == "diff")
                 for operands, is_first in _against_baselines(line, other, _MOST_BASELINES):
-                    yield Formula(operation, operands, is_usual and is_first)
-                    yield Formula(operation, {slot: pair[::-1] for slot, pair in operands.items()})
+                    yield LineFormula(operation, operands, is_usual and is_first)
+                    yield LineFormula(operation, {slot: pair[::-1] for slot, pair in operands.items()})
     yield from _totals(key, line, others, cued)
 
 
@@ -88,7 +88,7 @@ def _are_alike(operands: Operands) -> bool:
     )
 
 
-def _totals(key: Key, line: Line, others: Mapping[Key, Line], cued: set[str]) -> Iterator[Formula]:
+def _totals(key: Key, line: Line, others: Mapping[Key, Line], cued: set[str]) -> Iterator[LineFormula]:
     main = [at for at in others if at[1] == key[1]]
     for operation in ("sum", "mean"):
         for side in ([at for at in main if at < key], [at for at in main if at > key] * (operation in cued)):
@@ -96,15 +96,15 @@ def _totals(key: Key, line: Line, others: Mapping[Key, Line], cued: set[str]) ->
                 run = [others[at] for at in side[start:end]]
                 parts = ((slot, [one[at] for one in run if at in one]) for at, slot in line.items())
                 if operands := {slot: own for slot, own in parts if len(own) > 1}:
-                    yield Formula(operation, dict(operands), end - start == len(side) and side[0] < key)
+                    yield LineFormula(operation, dict(operands), end - start == len(side) and side[0] < key)
 
 
-def _shares(line: Line, other: Line) -> Iterator[Formula]:
+def _shares(line: Line, other: Line) -> Iterator[LineFormula]:
     """A cell of another line against that line's total, with its last cell or without."""
     places = sorted(other)
     for parts in (places, places[:-1]):
         if own := {line[at]: [other[at], *(other[one] for one in parts if one != at)] for at in parts if at in line}:
-            yield Formula("share", dict(own))
+            yield LineFormula("share", dict(own))
 
 
 def _against_baselines(line: Line, other: Line, most: int) -> Iterator[tuple[Operands, bool]]:
@@ -141,7 +141,7 @@ def comparisons(line: Line, scores: Sequence[Line]) -> list[Operands]:
     return across + [operands for own in scores for operands, _ in _against_baselines(line, own, 2)]
 
 
-def may_hold(formula: Formula) -> bool:
+def may_hold(formula: LineFormula) -> bool:
     """A quick look at the printed numbers, since most formulas are far off."""
     tried = list(islice(formula.operands.items(), _SCREENED))
     misses = (slot for slot, operands in tried if not _is_near(slot, formula.operation, operands))

@@ -31,7 +31,7 @@ class Position:
 
 
 @define(eq=False)
-class Board:
+class SlotTable:
     """A table's numbers. A slot's `labels` are its row's, its column's, and the words and marks of its own cell."""
 
     line: int
@@ -138,10 +138,10 @@ def _in_unit(slot: Slot, unit: str | None, is_alone: bool) -> Slot:
     return slot
 
 
-def board_of(grid: Grid, post: Post, note: Block | None) -> Board | None:
+def table_of(grid: Grid, post: Post, note: Block | None) -> SlotTable | None:
     if not grid.first_cell:
         return None
-    board = Board(post.line_of(grid.first_cell), grid=grid)
+    table = SlotTable(post.line_of(grid.first_cell), grid=grid)
     around = headings_scope(grid.first_cell) + tuple((one.text, SCOPES.corner) for one in grid.corner)
     captions = [one for one in (grid.table.caption, grid.lead, note) if one and one.tag != "pre"]
     around += tuple((without_results(one, post)[-300:], SCOPES.caption) for one in captions)
@@ -161,8 +161,8 @@ def board_of(grid: Grid, post: Post, note: Block | None) -> Board | None:
             for part, slot in enumerate(
                 _slots(numbers, (0, len(block.text)), names, around + settings) if numbers else ()
             ):
-                board.slots[Position(row.index, cell.column.index, part)] = _in_unit(slot, cell.unit, len(numbers) == 1)
-                board.cells[slot] = cell
+                table.slots[Position(row.index, cell.column.index, part)] = _in_unit(slot, cell.unit, len(numbers) == 1)
+                table.cells[slot] = cell
                 if baseline and "baseline" in names[1].lower():
                     # Such a column is about the system that the caption names, whichever one its row does.
                     slot.scope = (
@@ -172,10 +172,10 @@ def board_of(grid: Grid, post: Post, note: Block | None) -> Board | None:
             # The cells before a row's results may be its settings, such as k or a model's size.
             if cell.column.index <= 3 and (not numbers or re.fullmatch(r"\d+|0\.\d", block.text)):
                 settings += ((block.text, SCOPES.setting),)
-    return board if board.slots else None
+    return table if table.slots else None
 
 
-def printed_boards(block: Block, post: Post) -> Iterator[Board]:
+def printed_tables(block: Block, post: Post) -> Iterator[SlotTable]:
     """The tables in a code block: lines in a row that each have a name and then numbers."""
     lines = [one for one in re.finditer(r"[^\r\n]+", block.text) if not is_rule(one[0])]
     numbers = [one for one in post.numbers.get(block, ()) if _stands_alone(one)]
@@ -186,7 +186,7 @@ def printed_boards(block: Block, post: Post) -> Iterator[Board]:
         run = list(same)
         if width and (len(run) > 1 or at):
             header = cells_of(block.text, *lines[at - 1].span()) if at and not rows[at - 1][1] else []
-            yield _printed_board(block, post, run, header)
+            yield _printed_table(block, post, run, header)
         at += len(run)
 
 
@@ -217,30 +217,30 @@ def _printed_row(line: re.Match[str], numbers: list[Number]) -> _Row:
     return name.strip(" \t|│┃║:(["), [] if is_code or not re.search(r"\s\s|[\t|│┃║:]", line[0].strip()) else cells
 
 
-def _printed_board(block: Block, post: Post, rows: list[_Row], header: list[re.Match[str]]) -> Board:
+def _printed_table(block: Block, post: Post, rows: list[_Row], header: list[re.Match[str]]) -> SlotTable:
     width, names = len(rows[0][1]), [one[0] for one in header]
     if len(names) < width:
         names = " ".join(names).split()
     title = " ".join(names) if len(names) < width or (width == 1 and len(names) == 1) else ""
     names = [""] * width if title or not names else names[-width:]
-    board = Board(rows[0][1][0][1][0].line)
+    table = SlotTable(rows[0][1][0][1][0].line)
     for row, (name, cells) in enumerate(rows):
         for column, (span, numbers) in enumerate(cells):
             around = (*headings_scope(block), (title, SCOPES.caption))
             unit = label_unit(names[column])[1] or label_unit(name)[1]
             for part, slot in enumerate(_slots(numbers, span, (name, names[column]), around)):
-                board.slots[Position(row, column, part)] = _in_unit(slot, unit, len(numbers) == 1)
-    return board
+                table.slots[Position(row, column, part)] = _in_unit(slot, unit, len(numbers) == 1)
+    return table
 
 
-def boards_of(post: Post, grids: Sequence[Grid]) -> list[Board]:
+def tables_of(post: Post, grids: Sequence[Grid]) -> list[SlotTable]:
     order = {block: at for at, block in enumerate(post.blocks)}
     leads = {grid.lead for grid in grids}
-    boards = []
+    tables = []
     for grid in grids:
         last = max((order.get(cell, -1) for row in grid.table.grid for cell in row), default=-1)
         after = post.blocks[last + 1] if last + 1 < len(post.blocks) else None
         is_note = after and after.tag == "p" and after not in leads and re.match(r"(?i)\W|notes?\b|all\b", after.text)
-        boards.append(board_of(grid, post, after if is_note else None))
-    boards += [board for block in post.blocks if block.tag == "pre" for board in printed_boards(block, post)]
-    return sorted(filter(None, boards), key=lambda board: board.line)
+        tables.append(table_of(grid, post, after if is_note else None))
+    tables += [table for block in post.blocks if block.tag == "pre" for table in printed_tables(block, post)]
+    return sorted(filter(None, tables), key=lambda table: table.line)

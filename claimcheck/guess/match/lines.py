@@ -50,7 +50,7 @@ def _ways_to_vary(present: Sequence[int], facts: Facts, fact: int) -> Iterator[V
 
 def _seeds(line: Sequence[Odds]) -> list[tuple[int, Varied]]:
     """Templates that have a fitting member for several slots, each as one of its facts and what it varies."""
-    facts = line[0].library.facts
+    facts = line[0].index.facts
     support: dict[object, dict[float, float]] = defaultdict(dict)
     examples: dict[object, tuple[int, Varied]] = {}
     for odds in sorted(line, key=lambda one: one.luck)[:_SEEDING_SLOTS]:
@@ -74,7 +74,7 @@ def _seeds(line: Sequence[Odds]) -> list[tuple[int, Varied]]:
 
 def templates_of(line: Sequence[Odds]) -> list[Template]:
     """The best templates for a line, the likeliest first."""
-    facts, found = line[0].library.facts, {}
+    facts, found = line[0].index.facts, {}
     for fact, varied in _seeds(line) if len(line) > 1 else ():
         members = facts.alike(fact, varied)
         if 1 < len(members) <= _MOST_MEMBERS and members.tobytes() not in found:
@@ -83,17 +83,17 @@ def templates_of(line: Sequence[Odds]) -> list[Template]:
 
 
 def _fitted(line: Sequence[Odds], members: Codes, varied: Varied) -> Template:
-    library, facts = line[0].library, line[0].library.facts
+    index, facts = line[0].index, line[0].index.facts
     coordinates = facts.coordinates_of(members)[:, varied]
     is_whole = (coordinates[:, [at < MOST_AXES for at in varied]] == 0).any(axis=1)
     unusual = facts.summary_cost[facts.measure[members]]
     logits = np.array([odds.gain[coordinates].sum(axis=1) for odds in line]) - (unusual - unusual.min())
     logits += np.outer([WEIGHTS.overall * bool(odds.slot.cues & {"all", "sum", "mean"}) for odds in line], is_whole)
-    logits += [np.minimum(0, library.unit_odds(odds.slot)[facts.measure[members]] + WEIGHTS.unit) for odds in line]
+    logits += [np.minimum(0, index.unit_odds(odds.slot)[facts.measure[members]] + WEIGHTS.unit) for odds in line]
     for own, odds in zip(logits, line, strict=True):
         for group in odds.groups:
             own += WEIGHTS.same_group * (facts.group[members] == group)
-    fits = np.array([library.fits(odds.slot, members) for odds in line])
+    fits = np.array([index.fits(odds.slot, members) for odds in line])
     luck = np.array([[odds.luck] for odds in line])
     worth = np.where(fits, (1 - THRESHOLDS.wrong) / luck, THRESHOLDS.wrong)
 

@@ -12,10 +12,10 @@ from claimcheck.guess.facts.facts import SUMMARY
 from claimcheck.guess.facts.records import PLACE, REPEAT, is_system
 from claimcheck.guess.facts.words import SUMMARY_CUES, words_of
 from claimcheck.guess.match.figures import Figure, figure_of
-from claimcheck.guess.match.odds import Library
+from claimcheck.guess.match.odds import FactIndex
 
 
-class Question(NamedTuple):
+class Lookup(NamedTuple):
     # Names, the nearest first. Each dimension is filled by the first text that names it.
     texts: Sequence[str]
     # The names that must all be the figure's, and those that must be its own or a rival's.
@@ -32,38 +32,38 @@ class Named(NamedTuple):
     is_sure: bool
 
 
-def fact_named(library: Library, question: Question) -> Named | None:
+def fact_named(index: FactIndex, question: Lookup) -> Named | None:
     """The one figure that the words name. Files that disagree on it name none."""
-    facts, names, summary = library.facts, library.names, _summary(library, question.texts)
+    facts, names, summary = index.facts, index.names, _summary(index, question.texts)
     named = [names.named(f"{text} {summary}") for text in question.texts]
     found = [
         (sum(len(names.unexplained(text, own)) for text in question.texts), facts.sheet(own_facts[0]), own_facts)
         for number in sorted({sheet for one in named for sheet, _ in one})
-        if (own_facts := _in_sheet(library, number, named, summary, question))
-        if _is_all_said(library, own := facts.coordinates_of(own_facts[0]).tolist(), number, question)
+        if (own_facts := _in_sheet(index, number, named, summary, question))
+        if _is_all_said(index, own := facts.coordinates_of(own_facts[0]).tolist(), number, question)
     ]
     least = min((left for left, *_ in found), default=0)
     best = sorted((one for one in found if one[0] == least), key=lambda one: one[1].basis != RECOMPUTED)
     figures = [[figure_of(facts, fact) for fact in own] for *_, own in best]
     if not figures or not all(figures[0][0].agrees_with(one[0]) for one in figures):
         return None
-    return Named(figures[0], _is_sure(library, best[0][2][0], named, question))
+    return Named(figures[0], _is_sure(index, best[0][2][0], named, question))
 
 
-def _summary(library: Library, texts: Sequence[str]) -> str:
+def _summary(index: FactIndex, texts: Sequence[str]) -> str:
     """A summary goes with the metric that it stands beside, or with any if none does."""
     for text in texts:
         if said := [word for word in words_of(text) if SUMMARY_CUES.fullmatch(word)]:
             return said[-1]
-        if any(at >= MOST_AXES for _, at in library.names.named(text)):
+        if any(at >= MOST_AXES for _, at in index.names.named(text)):
             break
     return "mean"
 
 
 def _in_sheet(
-    library: Library, number: int, named: Sequence[dict[tuple[int, int], list[int]]], summary: str, question: Question
+    index: FactIndex, number: int, named: Sequence[dict[tuple[int, int], list[int]]], summary: str, question: Lookup
 ) -> list[int]:
-    facts, sheet = library.facts, library.facts.sheets[number]
+    facts, sheet = index.facts, index.facts.sheets[number]
     if sheet.is_stated == sheet.records.has_items:
         return []
     groups, measures = (np.arange(*one[number : number + 2]) for one in (facts.group_starts, facts.measure_starts))
@@ -84,20 +84,20 @@ def _in_sheet(
         if len(meant := next(filter(None, said), set())) > 1:
             return []
         measures = measures[own == min(meant) if meant else (own == 0) | (len(set(own.tolist())) == 1)]
-    found = [fact for fact in facts.crossing(groups, measures).tolist() if _is_summary(library, fact, summary)]
+    found = [fact for fact in facts.crossing(groups, measures).tolist() if _is_summary(index, fact, summary)]
     return sorted(found, key=lambda fact: facts.summary_cost[facts.measure[fact]])
 
 
-def _is_summary(library: Library, fact: int, summary: str) -> bool:
-    own = library.facts.coordinates[library.facts.coordinates_of(fact)[-1]]
+def _is_summary(index: FactIndex, fact: int, summary: str) -> bool:
+    own = index.facts.coordinates[index.facts.coordinates_of(fact)[-1]]
     if own.role == SUMMARY:
-        return summary in library.names.words(own)
-    stated = {word for word in library.words_of(fact) if SUMMARY_CUES.fullmatch(word)}
+        return summary in index.names.words(own)
+    stated = {word for word in index.words_of(fact) if SUMMARY_CUES.fullmatch(word)}
     return summary in stated or (summary == "mean" and not stated)
 
 
-def _is_all_said(library: Library, own: list[int], number: int, question: Question) -> bool:
-    names, facts = library.names, library.facts
+def _is_all_said(index: FactIndex, own: list[int], number: int, question: Lookup) -> bool:
+    names, facts = index.names, index.facts
     rivals = [
         at
         for text in question.said.split("\n")
@@ -109,18 +109,16 @@ def _is_all_said(library: Library, own: list[int], number: int, question: Questi
     left = names.unexplained(question.own, own) | {
         word for word in names.unexplained(question.said, own + rivals) if not SUMMARY_CUES.fullmatch(word)
     }
-    return not left - {"mean"} and not (is_pooled and _has_systems(library, number))
+    return not left - {"mean"} and not (is_pooled and _has_systems(index, number))
 
 
-def _has_systems(library: Library, number: int) -> bool:
-    return any(axis.varies and is_system(axis.name) for axis in library.facts.sheets[number].axes)
+def _has_systems(index: FactIndex, number: int) -> bool:
+    return any(axis.varies and is_system(axis.name) for axis in index.facts.sheets[number].axes)
 
 
-def _is_sure(
-    library: Library, fact: int, named: Sequence[dict[tuple[int, int], list[int]]], question: Question
-) -> bool:
+def _is_sure(index: FactIndex, fact: int, named: Sequence[dict[tuple[int, int], list[int]]], question: Lookup) -> bool:
     """Its metric is said, and it takes no systems together. Runs are saved for the post, and pool nothing else."""
-    facts, sheet = library.facts, library.facts.sheet(fact)
+    facts, sheet = index.facts, index.facts.sheet(fact)
     own = facts.coordinates_of(fact).tolist()
     is_said = any(own[-2] in found for one in named for found in one.values()) or is_physical(question.unit)
     rows = facts.rows_of(fact)
@@ -130,9 +128,9 @@ def _is_sure(
     return (is_said or is_only) and is_plain and (not pooled or facts.needs_name[own[:MOST_AXES]].any())
 
 
-def rivals_of(library: Library, figure: Figure) -> Iterator[Figure]:
+def rivals_of(index: FactIndex, figure: Figure) -> Iterator[Figure]:
     """The same figure of each other system."""
-    facts = library.facts
+    facts = index.facts
     own = facts.coordinates_of(figure.fact)[:MOST_AXES].tolist() if figure.fact is not None else []
     varied = [at for at, one in enumerate(own) if facts.needs_name[one]]
     varied = [at for at in varied if is_system(facts.coordinates[own[at]].axis)] or varied

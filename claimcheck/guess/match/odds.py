@@ -20,7 +20,7 @@ from claimcheck.guess.match.slots import Slot
 _LIKELIEST, _RULED_OUT = 12, 30.0
 
 
-class Library:
+class FactIndex:
     """The facts, their names, and their odds before any word of the post is read."""
 
     def __init__(self, facts: Facts, aliases: Mapping[str, str]) -> None:
@@ -108,18 +108,18 @@ class Library:
 class Odds:
     """`taught` are words that only its neighbours give a slot, and `groups` those that its neighbours are about."""
 
-    def __init__(self, library: Library, slot: Slot, taught: Scope = (), groups: Sequence[int] = ()) -> None:
-        self.library, self.slot, self.taught, facts = library, slot, taught, library.facts
-        self.gain, self.cover = library.names.weigh(slot.scope + taught)
-        said = library.names.weigh(slot.scope)[0] if taught else self.gain
+    def __init__(self, index: FactIndex, slot: Slot, taught: Scope = (), groups: Sequence[int] = ()) -> None:
+        self.index, self.slot, self.taught, facts = index, slot, taught, index.facts
+        self.gain, self.cover = index.names.weigh(slot.scope + taught)
+        said = index.names.weigh(slot.scope)[0] if taught else self.gain
         gain = said + WEIGHTS.hearsay * (self.gain - said)
-        for word in slot.cues & library.summaries.keys():
-            gain[library.summaries[word]] += WEIGHTS.said_summary
-        self._groups = library.group_odds + library.group_gains(gain)
+        for word in slot.cues & index.summaries.keys():
+            gain[index.summaries[word]] += WEIGHTS.said_summary
+        self._groups = index.group_odds + index.group_gains(gain)
         self.groups = list(groups)
         self._groups[self.groups] += WEIGHTS.same_group
-        self._measures = library.measure_odds + gain[facts.measure_coordinates].sum(axis=1)
-        self._measures += library.unit_odds(slot)
+        self._measures = index.measure_odds + gain[facts.measure_coordinates].sum(axis=1)
+        self._measures += index.unit_odds(slot)
         self._sheets = np.zeros(0)
         if facts.sheets:
             self._sheets = np.log(np.add.reduceat(np.exp(self._groups), facts.group_starts[:-1]))
@@ -128,7 +128,7 @@ class Odds:
 
     def of(self, facts: Codes | int) -> Floats:
         """The logarithm of each fact's share. What the shares leave is for "none of these files"."""
-        known = self.library.facts
+        known = self.index.facts
         return np.asarray(self._groups[known.group[facts]] + self._measures[known.measure[facts]] - self._total)
 
     def best(self, facts: Codes, most: int) -> Codes:
@@ -136,7 +136,7 @@ class Odds:
 
     @cached_property
     def likeliest(self) -> Codes:
-        facts, found = self.library.facts, list[Codes]([np.zeros(0, np.intp)])
+        facts, found = self.index.facts, list[Codes]([np.zeros(0, np.intp)])
         for number in np.argsort(-self._sheets, kind="stable")[:4]:
             sides = []
             for odds, starts in ((self._groups, facts.group_starts), (self._measures, facts.measure_starts)):
@@ -148,9 +148,9 @@ class Odds:
     @cached_property
     def fitting(self) -> Codes:
         """The likeliest of the facts that fit."""
-        return self.best(self.library.fitting(self.slot), 40)
+        return self.best(self.index.fitting(self.slot), 40)
 
     @cached_property
     def luck(self) -> float:
         """The chance that an unrelated fact fits: by the number's digits, or by how many facts do."""
-        return min(0.5, max(self.slot.luck, len(self.library.fitting(self.slot)) / max(200, len(self.library.facts))))
+        return min(0.5, max(self.slot.luck, len(self.index.fitting(self.slot)) / max(200, len(self.index.facts))))

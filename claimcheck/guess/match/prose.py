@@ -9,13 +9,13 @@ import numpy as np
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.units import PERCENT, is_physical
 from claimcheck.guess.facts.summaries import COUNT
-from claimcheck.guess.match.cells import Cells
+from claimcheck.guess.match.cells import PostCells
 from claimcheck.guess.match.companions import companions
 from claimcheck.guess.match.decision import DOUBTFUL, NO_DATA, Verdict, judged
 from claimcheck.guess.match.figures import Figure, figure_of
-from claimcheck.guess.match.lookup import Named, Question, fact_named
+from claimcheck.guess.match.lookup import Lookup, Named, fact_named
 from claimcheck.guess.match.parsing import Parse, parse
-from claimcheck.guess.match.readings import Reading
+from claimcheck.guess.match.readings import SentenceMeaning
 from claimcheck.guess.match.sentences import Sentence
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.sums import summed
@@ -24,11 +24,11 @@ from claimcheck.guess.match.wording import direction_of, says
 
 
 class Prose:
-    def __init__(self, vocabulary: Vocabulary, cells: Cells, verdicts: dict[Slot, Verdict]) -> None:
-        self._vocabulary, self._library, self._cells, self._verdicts = vocabulary, vocabulary.library, cells, verdicts
+    def __init__(self, vocabulary: Vocabulary, cells: PostCells, verdicts: dict[Slot, Verdict]) -> None:
+        self._vocabulary, self._index, self._cells, self._verdicts = vocabulary, vocabulary.index, cells, verdicts
         self._parses: dict[Sentence, Parse] = {}
 
-    def bind(self, sentences: Sequence[Sentence]) -> list[Reading]:
+    def bind(self, sentences: Sequence[Sentence]) -> list[SentenceMeaning]:
         """Gives each number its verdict, and returns what was understood."""
         slots = [
             *self._cells.slots,
@@ -40,7 +40,7 @@ class Prose:
             ),
         ]
         prints_percent = any(slot.printed.unit == PERCENT and not slot.printed.sign for slot in slots)
-        readings: list[Reading] = []
+        readings: list[SentenceMeaning] = []
         for at, sentence in enumerate(sentences):
             self._verdicts |= {slot: Verdict(slot, NO_DATA) for slot in sentence.slots}
             if (own := self._parse(sentence)).clause_end(sentence.start) is not None and self._is_of_the_files(
@@ -49,7 +49,9 @@ class Prose:
                 earlier = [one for one in sentences[max(0, at - 2) : at] if one.block is sentence.block][::-1]
                 last = next((one for one in readings[::-1][:2] if one.compares), None)
                 last = last if last and last.parse.sentence.block.headings == sentence.block.headings else None
-                reading = Reading(self._library, own, partial(self._named, sentence, earlier, last), prints_percent)
+                reading = SentenceMeaning(
+                    self._index, own, partial(self._named, sentence, earlier, last), prints_percent
+                )
                 if last:
                     is_near = last.parse.sentence in earlier[:1]
                     reading.baseline = last.baseline
@@ -76,7 +78,7 @@ class Prose:
         return not says("elsewhere", before) and not self._vocabulary.is_elsewhere(one.text for one in block.headings)
 
     def _named(
-        self, sentence: Sentence, earlier: Sequence[Sentence], last: Reading | None, question: Question
+        self, sentence: Sentence, earlier: Sequence[Sentence], last: SentenceMeaning | None, question: Lookup
     ) -> Named | None:
         """A sentence's names with those of its lead-in and headings; and with the sentences before, if need be."""
         around = [
@@ -102,8 +104,8 @@ class Prose:
         is_clear = earlier and parses[0].is_whole and nearest and nearest.figures[0].is_same(leaning.figures[0])
         return Named(leaning.figures, leaning.is_sure and bool(is_clear))
 
-    def _look_up(self, question: Question) -> Named | None:
-        fact, cell = fact_named(self._library, question), self._cells.named(question)
+    def _look_up(self, question: Lookup) -> Named | None:
+        fact, cell = fact_named(self._index, question), self._cells.named(question)
         if (found := fact or cell) and is_physical(question.unit) and not self._may_be_timed(found.figures[0]):
             return None
         if fact and cell and not fact.figures[0].agrees_with(cell.figures[0]):
@@ -111,10 +113,10 @@ class Prose:
         return fact or cell
 
     def _may_be_timed(self, figure: Figure) -> bool:
-        words = {word for fact in figure.facts for word in self._library.words_of(fact)}
+        words = {word for fact in figure.facts for word in self._index.words_of(fact)}
         return is_physical(figure.unit) or bool(words & {"latency", "time"})
 
-    def _judge(self, reading: Reading) -> bool:
+    def _judge(self, reading: SentenceMeaning) -> bool:
         """A count that is not the figure's own, as in "on 20 queries", makes the sentence one about something else."""
         presumed = self._vocabulary.presumed
         is_bare = not re.search(r"[^\W\d]", reading.parse.masked)
@@ -150,7 +152,7 @@ class Prose:
                 verdicts[slot] = Verdict(slot, DOUBTFUL, reason=reason)
 
     def _is_about_the_files(self, slot: Slot) -> bool:
-        return not slot.is_count and any(self._library.names.named(text) for text, _ in slot.scope[:3])
+        return not slot.is_count and any(self._index.names.named(text) for text, _ in slot.scope[:3])
 
     def _sum(self, slot: Slot, sentence: Sentence) -> Verdict | None:
         return summed(slot, sentence, self._verdicts)
@@ -179,11 +181,9 @@ class Prose:
         return {one.value: one for one in list(self._counts())[::-1]}
 
     def _counts(self) -> Iterator[Figure]:
-        facts = self._library.facts
+        facts = self._index.facts
         printed = np.array(list(self._cells.facts), np.intp)
         for fact in printed[np.unique(facts.group[printed], return_index=True)[1]].tolist():
             yield from (
-                one
-                for *_, one in companions(self._library, figure_of(facts, fact), frozenset("n"))
-                if one.unit == COUNT
+                one for *_, one in companions(self._index, figure_of(facts, fact), frozenset("n")) if one.unit == COUNT
             )

@@ -10,8 +10,8 @@ from claimcheck.core.units import PERCENT, POINTS, TIMES
 from claimcheck.guess.facts.summaries import FRACTION
 from claimcheck.guess.match.companions import companions
 from claimcheck.guess.match.figures import Figure, better_of, combined
-from claimcheck.guess.match.lookup import Named, Question, rivals_of
-from claimcheck.guess.match.odds import Library
+from claimcheck.guess.match.lookup import Lookup, Named, rivals_of
+from claimcheck.guess.match.odds import FactIndex
 from claimcheck.guess.match.paired import paired_figures
 from claimcheck.guess.match.parsing import NAME, NUMBER, Mention, Parse
 from claimcheck.guess.match.slots import Slot
@@ -32,12 +32,12 @@ _MOST_CANDIDATES = 3
 
 
 @define(eq=False)
-class Reading:
+class SentenceMeaning:
     """One sentence. `ask` looks names up, with what the text around the sentence adds to them."""
 
-    library: Library
+    index: FactIndex
     parse: Parse
-    ask: Callable[[Question], Named | None]
+    ask: Callable[[Lookup], Named | None]
     prints_percent: bool
     # The baseline's names and the comparison, from the sentence before until this one has its own.
     baseline: str = ""
@@ -108,7 +108,7 @@ class Reading:
         near = [one for one in (first, " ".join(one.text for one in own)) if one]
         texts = [*near, *self._clauses([one for one in earlier if one not in but])[::-1]]
         said = "\n".join(one.text for one in parse.mentions if one.start < stop)
-        question = Question(texts, first if is_baseline else " ".join(near), said, unit)
+        question = Lookup(texts, first if is_baseline else " ".join(near), said, unit)
         alone = self.ask(question)
         whole = self.ask(question._replace(texts=[*texts, *self._clauses(later)])) if later else alone
         # What follows may be said of it too, or only of the next number.
@@ -151,7 +151,7 @@ class Reading:
 
     def _in_turn(self, run: Sequence[Slot]) -> list[Named | None]:
         """Numbers in a row take the rivals before them in turn: "A and B get 1 and 2", "A beats B, 1 to 2"."""
-        start, names = run[0].printed.start, self.library.names
+        start, names = run[0].printed.start, self.index.names
         before = [one for one in self.parse.mentions if self.parse.masked.rfind(NUMBER, 0, start) < one.start < start]
         after = self.parse.within(run[-1].printed.end, self._own[run[-1]][1])
         sorts = {one: set(names.named(one.text)) for one in (*before, *after)}
@@ -174,7 +174,7 @@ class Reading:
         if b and is_same and not is_unnamed:
             self.figures[first] = self.figures[second] = Named(b.figures, False)
         elif b and is_same:
-            others = list(rivals_of(self.library, b.figures[0]))
+            others = list(rivals_of(self.index, b.figures[0]))
             is_cause = re.search(rf"(?i){NAME}\s(?:{_MOVES}|takes)\s{NAME}", self.parse.masked[: first.printed.start])
             is_pair = len(others) == 1 and (
                 is_ordered or re.search(r"(?i)vs|versus|against", sentence.before(second)[-10:])
@@ -206,8 +206,8 @@ class Reading:
             return (
                 [(Named(a.figures, a.is_sure and is_sure), b)] if a and not a.figures[0].is_same(b.figures[0]) else []
             )
-        is_saved = all(self.library.facts.sheet(fact).records.is_saved for fact in b.figures[0].facts)
-        return [(Named([one], is_saved), b) for one in rivals_of(self.library, b.figures[0])]
+        is_saved = all(self.index.facts.sheet(fact).records.is_saved for fact in b.figures[0].facts)
+        return [(Named([one], is_saved), b) for one in rivals_of(self.index, b.figures[0])]
 
     def _read_change(self, slot: Slot) -> None:
         text, masked, printed = self.parse.sentence.block.text, self.parse.masked, slot.printed
@@ -232,7 +232,7 @@ class Reading:
             self.candidates[slot] = [one[0] for one in found[:_MOST_CANDIDATES] if one]
 
     def _changed(self, slot: Slot, words: str, way: int, a: Figure, b: Figure) -> list[Figure]:
-        direction = resolved(way, better_of(self.library.facts, b))
+        direction = resolved(way, better_of(self.index.facts, b))
         in_percent = b.unit == PERCENT or (self.prints_percent and b.unit in (FRACTION, ""))
         operations = changes(slot, words, in_percent, direction < 0 if direction else b.value < a.value)
         return [one for name in operations if (one := combined(name, [a, b])) and slot.factors(one.unit)]
@@ -254,9 +254,9 @@ class Reading:
             found = [
                 one
                 for side in figures[-1:]
-                for *_, one in sorted(companions(self.library, side, frozenset(cues)), key=lambda one: -one[0])
+                for *_, one in sorted(companions(self.index, side, frozenset(cues)), key=lambda one: -one[0])
             ]
             return Named(found, False) if found else None
-        found = list(paired_figures(self.library.facts, figures[0], figures[1], kind)) if len(figures) == 2 else []
+        found = list(paired_figures(self.index.facts, figures[0], figures[1], kind)) if len(figures) == 2 else []
         is_plain = slot.printed.unit != PERCENT or self.prints_percent
         return Named(found, is_plain and all(one.is_sure for one in sides)) if found else None

@@ -7,13 +7,13 @@ from attrs import frozen
 
 from claimcheck.core.metrics import usual_direction
 from claimcheck.guess.facts.facts import Facts
-from claimcheck.guess.match.cells import Cells
+from claimcheck.guess.match.cells import PostCells
 from claimcheck.guess.match.decision import Verdict, as_operand
 from claimcheck.guess.match.figures import Figure, better_of
-from claimcheck.guess.match.grids import Board
+from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.lookup import rivals_of
 from claimcheck.guess.match.parsing import NAME
-from claimcheck.guess.match.readings import Pair, Reading
+from claimcheck.guess.match.readings import Pair, SentenceMeaning
 from claimcheck.guess.match.sentences import Sentence
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.wording import direction_of, each, resolved, says
@@ -54,20 +54,20 @@ def are_alike(facts: Facts, a: Figure, b: Figure) -> bool:
     return bool(a.source and b.source and a.source is not b.source and a.source.labels[1] == b.source.labels[1])
 
 
-def statements_of(reading: Reading, cells: Cells) -> Iterator[Statement]:
+def statements_of(reading: SentenceMeaning, cells: PostCells) -> Iterator[Statement]:
     yield from _order(reading)
     yield from _rank(reading, cells)
     yield from _verdict(reading)
 
 
-def _sides(reading: Reading, pairs: Sequence[Pair]) -> tuple[Figure, Figure] | None:
+def _sides(reading: SentenceMeaning, pairs: Sequence[Pair]) -> tuple[Figure, Figure] | None:
     if len(pairs) != 1 or not all(one.is_sure for one in pairs[0]):
         return None
     a, b = (one.figures[0] for one in pairs[0])
-    return (a, b) if are_alike(reading.library.facts, a, b) else None
+    return (a, b) if are_alike(reading.index.facts, a, b) else None
 
 
-def _order(reading: Reading) -> Iterator[Statement]:
+def _order(reading: SentenceMeaning) -> Iterator[Statement]:
     """ "A lifts it from X to Y", "A beats B", or "A wins with X against Y"."""
     parse, sentence = reading.parse, reading.parse.sentence
     if reading.moved:
@@ -85,13 +85,13 @@ def _order(reading: Reading) -> Iterator[Statement]:
     is_plain = way and not direction_of(words.replace(word, "", 1))[0] and not says("significant", words)
     if is_plain and (sides := _sides(reading, pairs)):
         a, b = sides
-        if direction := resolved(way, better_of(reading.library.facts, b)):
+        if direction := resolved(way, better_of(reading.index.facts, b)):
             yield Statement(ORDER, b, a, direction, word, sentence, end)
 
 
-def _rank(reading: Reading, cells: Cells) -> Iterator[Statement]:
+def _rank(reading: SentenceMeaning, cells: PostCells) -> Iterator[Statement]:
     """ "A has the best MRR, X", where the word stands by the metric of the sentence's one score."""
-    parse, sentence, facts = reading.parse, reading.parse.sentence, reading.library.facts
+    parse, sentence, facts = reading.parse, reading.parse.sentence, reading.index.facts
     if len(reading.scores) != 1 or not parse.is_whole or not reading.figures[slot := reading.scores[0]].is_sure:
         return
     own = reading.figures[slot].figures[0]
@@ -100,7 +100,7 @@ def _rank(reading: Reading, cells: Cells) -> Iterator[Statement]:
         beside = re.compile(rf"{NAME}+|\w+\s{NAME}+|\w+(?=\sof all\W*$|\W*$)").match(parse.masked, start)
         named = beside and reading.named(beside.span())
         rivals = [one for one in cells.column_of(own) if are_alike(facts, own, one)] or list(
-            rivals_of(reading.library, own)
+            rivals_of(reading.index, own)
         )
         if named and named.figures[0].is_same(own) and rivals and (direction := resolved(way, better_of(facts, own))):
             rivals = [one.as_fact(facts) for one in rivals]
@@ -118,7 +118,7 @@ def _rank(reading: Reading, cells: Cells) -> Iterator[Statement]:
             )
 
 
-def _verdict(reading: Reading) -> Iterator[Statement]:
+def _verdict(reading: SentenceMeaning) -> Iterator[Statement]:
     parse, sentence = reading.parse, reading.parse.sentence
     for word in [*each("noise", sentence.words), *each("significant", sentence.words)][:1]:
         at = sentence.start + word.end()
@@ -131,19 +131,19 @@ def _verdict(reading: Reading) -> Iterator[Statement]:
             a, b = (one.figures[0] for one in pairs[0])
             way = direction_of(rest)[0] or direction_of(sentence.words[: word.start()])[0]
             is_denied = says("noise", word[0]) or word[0].lower().startswith("no")
-            direction = resolved(way, better_of(reading.library.facts, b)) or (1 if b.value > a.value else -1)
+            direction = resolved(way, better_of(reading.index.facts, b)) or (1 if b.value > a.value else -1)
             yield Statement(VERDICT, b, a, 0 if is_denied else direction, word[0], sentence, at + len(rest.rstrip()))
 
 
 def bold_cells(
-    facts: Facts, post: Post, boards: Sequence[Board], verdicts: Mapping[Slot, Verdict]
+    facts: Facts, post: Post, tables: Sequence[SlotTable], verdicts: Mapping[Slot, Verdict]
 ) -> Iterator[Statement]:
     """Where the post says that bold is best: each cell that is the one in bold of its column."""
     if not any(_BOLD_IS_BEST.search(block.text) for block in post.blocks if block.tag != "pre"):
         return
-    for board in boards:
+    for table in tables:
         columns, rows = (
-            [[*one.values()] for key, one in board.lines(is_row).items() if not key[1]] for is_row in (False, True)
+            [[*one.values()] for key, one in table.lines(is_row).items() if not key[1]] for is_row in (False, True)
         )
         row_of = {slot: line for line in rows for slot in line}
         for column in columns:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.units import PERCENT, POINTS, TIMES
-from claimcheck.guess.match.decision import Candidate, Verdict, derived_candidate, judged
+from claimcheck.guess.match.decision import Contender, Verdict, derived_candidate, judged
 from claimcheck.guess.match.sentences import Sentence
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.wording import direction_of, says
@@ -50,7 +50,7 @@ def _ends_its_clause(slot: Slot, sentence: Sentence) -> bool:
     return bool(re.match(r"\s*(?:[),.;）]|$)", sentence.after(slot)))
 
 
-def _share(slot: Slot, sentence: Sentence, pair: Sequence[Verdict]) -> Iterator[tuple[list[Candidate], bool]]:
+def _share(slot: Slot, sentence: Sentence, pair: Sequence[Verdict]) -> Iterator[tuple[list[Contender], bool]]:
     part, whole = (one.slot.printed for one in pair)
     if slot.printed.unit == PERCENT and not (slot.printed.sign or part.unit or whole.unit):
         small, large = sorted(pair, key=lambda one: one.slot.printed.value)
@@ -61,7 +61,7 @@ def _share(slot: Slot, sentence: Sentence, pair: Sequence[Verdict]) -> Iterator[
             yield [found], is_of
 
 
-def _change(slot: Slot, sentence: Sentence, pair: Sequence[Verdict]) -> Iterator[tuple[list[Candidate], bool]]:
+def _change(slot: Slot, sentence: Sentence, pair: Sequence[Verdict]) -> Iterator[tuple[list[Contender], bool]]:
     first, second = (one.slot for one in pair)
     one, other, words = first.printed, second.printed, " ".join(sentence.beside(slot, 3))
     is_marked = bool(slot.printed.sign) or slot.printed.unit in (POINTS, TIMES)

@@ -8,13 +8,13 @@ from attrs import evolve
 
 from claimcheck.claims.results import RECOMPUTED, RECORDED
 from claimcheck.core.check import FAIL, OK
-from claimcheck.guess.match.decision import DOUBTFUL, Candidate, Verdict, decide
+from claimcheck.guess.match.decision import DOUBTFUL, Contender, Verdict, decide
 from claimcheck.guess.match.features import SCOPES, THRESHOLDS
 from claimcheck.guess.match.figures import Figure, figure_of
-from claimcheck.guess.match.grids import Board
+from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.lines import templates_of
 from claimcheck.guess.match.names import Scope
-from claimcheck.guess.match.odds import Library, Odds
+from claimcheck.guess.match.odds import FactIndex, Odds
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.vetoes import miscaptioned, mislabelled, vetoed
 
@@ -24,8 +24,8 @@ _MOST_CELLS_AT_ONCE, _ROUNDS = 40, 2
 class Solution:
     """A table solved with its rows, its columns, or all its cells together as the templates."""
 
-    def __init__(self, library: Library, lines: Sequence[Sequence[Slot]], odds: Mapping[Slot, Odds]) -> None:
-        self._library, self._odds, self.lines = library, odds, lines
+    def __init__(self, index: FactIndex, lines: Sequence[Sequence[Slot]], odds: Mapping[Slot, Odds]) -> None:
+        self._index, self._odds, self.lines = index, odds, lines
         self._lines = [(line, templates_of([odds[one] for one in line])) for line in lines]
         self._places = {slot: (templates, at) for line, templates in self._lines for at, slot in enumerate(line)}
         self.evidence = sum(max(0, templates[0].evidence) for _, templates in self._lines if templates)
@@ -58,11 +58,11 @@ class Solution:
 
     def verdict(self, slot: Slot) -> Verdict:
         shares, from_line = self._shares(slot)
-        facts, luck = self._library.facts, self._odds[slot].luck
+        facts, luck = self._index.facts, self._odds[slot].luck
         figures = [(figure_of(facts, fact), share) for fact, share in shares.items() if share > 1e-4]
         # A cell that no line holds has only its own digits to show that it is no luck.
         luck = luck if from_line > THRESHOLDS.doubtful else 5 * luck
-        verdict = decide(slot, [Candidate(one, share, one.fits(slot)) for one, share in figures], luck)
+        verdict = decide(slot, [Contender(one, share, one.fits(slot)) for one, share in figures], luck)
         if verdict.status == FAIL and verdict.figure:
             reason = (
                 self._loose(slot, verdict.figure)
@@ -74,17 +74,17 @@ class Solution:
 
     def _loose(self, slot: Slot, figure: Figure) -> str | None:
         """Why a cell is not held from both sides: by its line's template, and across it by neighbours or a label."""
-        (templates, at), odds, names = self._places[slot], self._odds[slot], self._library.names
+        (templates, at), odds, names = self._places[slot], self._odds[slot], self._index.names
         template = next((one for one in templates if figure.fact in one.members), None)
         if template is None or figure.fact is None:
             return "its row and its column suggest different figures"
         others = np.delete(template.support, at)
         if others[others > 0].sum() < THRESHOLDS.line_support:
             return "too few numbers in its row and its column were found in the files"
-        own = self._library.facts.coordinates_of(figure.fact)
+        own = self._index.facts.coordinates_of(figure.fact)
         varied = [own[one] for one in template.varied if own[one]]
         said = names.weigh(slot.scope[:2])[0]
-        if said[self._library.facts.coordinates_of(template.members)].sum(axis=1).max() > said[own].sum() + 1:
+        if said[self._index.facts.coordinates_of(template.members)].sum(axis=1).max() > said[own].sum() + 1:
             return "its labels and its neighbours suggest different figures"
         is_named = [not names.unexplained(label, own.tolist()) for label in slot.labels[:2]]
         line = next(line for line, held in self._lines if held is templates)
@@ -107,7 +107,7 @@ class Solution:
 
     def _by_items(self, verdict: Verdict) -> Verdict:
         """Items outrank a summary: where they give all the other cells of a line, they decide this one too."""
-        slot, (templates, at), facts = verdict.slot, self._places[verdict.slot], self._library.facts
+        slot, (templates, at), facts = verdict.slot, self._places[verdict.slot], self._index.facts
         stated = verdict.figure or next((one for one in verdict.candidates[:1] if one.fits(slot)), None)
         for template in templates if stated and stated.basis == RECORDED else ():
             member, others = int(template.shares[at].argmax()), np.delete(template.support, at)
@@ -125,48 +125,48 @@ class Solution:
         return verdict
 
 
-def _lessons(library: Library, board: Board, guesses: Mapping[Slot, int]) -> dict[Slot, Scope]:
+def _lessons(index: FactIndex, table: SlotTable, guesses: Mapping[Slot, int]) -> dict[Slot, Scope]:
     """For each cell, the words of the facts that the others of its row and of its column turned out to be."""
-    words = {slot: library.words_of(fact) for slot, fact in guesses.items()}
+    words = {slot: index.words_of(fact) for slot, fact in guesses.items()}
     lines = [
-        {slot: list(line.values()) for line in board.lines(is_row).values() for slot in line.values()}
+        {slot: list(line.values()) for line in table.lines(is_row).values() for slot in line.values()}
         for is_row in (False, True)
     ]
     in_cell: dict[tuple[int, int], list[Slot]] = defaultdict(list)
-    for at, slot in board.slots.items():
+    for at, slot in table.slots.items():
         in_cell[at.row, at.column].append(slot)
     common = [
         {slot: _common([words[one] for one in line if one in words and one is not slot]) for slot, line in side.items()}
         for side in lines
     ]
     found = {}
-    for at, slot in board.slots.items():
+    for at, slot in table.slots.items():
         weights = {word: SCOPES.neighbour for side in common for word in side[slot]}
         for side in (0, 1):
             # What a neighbour has, and the rest of its own line has not, is what their crossing line means.
-            told = [
+            instructions = [
                 words[one] - crossing
                 for one in lines[side][slot][:12]
                 if one in words and one is not slot and (crossing := common[1 - side][one])
             ]
-            votes = Counter(word for own in told for word in own)
-            weights |= {word: SCOPES.taught for word, times in votes.items() if 2 * times > len(told)}
+            votes = Counter(word for own in instructions for word in own)
+            weights |= {word: SCOPES.taught for word, times in votes.items() if 2 * times > len(instructions)}
         for one in in_cell[at.row, at.column]:
             weights = {word: SCOPES.cell for word in words.get(one, ()) if one is not slot} | weights
         found[slot] = tuple(sorted(weights.items()))
     return found
 
 
-def _groups(library: Library, board: Board, guesses: Mapping[Slot, int]) -> dict[Slot, list[int]]:
+def _groups(index: FactIndex, table: SlotTable, guesses: Mapping[Slot, int]) -> dict[Slot, list[int]]:
     """The group that a cell shares with its row or its column. A count or a spread goes with even one neighbour."""
     lines: dict[object, Counter[int]] = defaultdict(Counter)
-    homes = {slot: [("row", at.row), ("column", at.column), (at.row, at.column)] for at, slot in board.slots.items()}
+    homes = {slot: [("row", at.row), ("column", at.column), (at.row, at.column)] for at, slot in table.slots.items()}
     for slot, fact in guesses.items():
         for home in homes[slot]:
-            lines[home][int(library.facts.group[fact])] += 1
+            lines[home][int(index.facts.group[fact])] += 1
     found = {}
     for slot, own in homes.items():
-        mine = Counter([int(library.facts.group[guesses[slot]])] if slot in guesses else [])
+        mine = Counter([int(index.facts.group[guesses[slot]])] if slot in guesses else [])
         least = 1 if slot.cues & {"n", "sum", "sd", "se", "spread", "ci"} else 2
         others = [lines[home] - mine for home in own]
         found[slot] = sorted(
@@ -185,27 +185,27 @@ def _common(words: Sequence[frozenset[str]]) -> frozenset[str]:
     )
 
 
-def solve(library: Library, board: Board) -> dict[Slot, Verdict]:
-    verdicts = _by_value(library, board)
-    verdicts |= mislabelled(library, board, verdicts)
+def solve(index: FactIndex, table: SlotTable) -> dict[Slot, Verdict]:
+    verdicts = _by_value(index, table)
+    verdicts |= mislabelled(index, table, verdicts)
     # A title speaks for the whole table, so it can veto only what no label tells apart.
-    titled = {slot: miscaptioned(library, one) for slot, one in verdicts.items()}
+    titled = {slot: miscaptioned(index, one) for slot, one in verdicts.items()}
     is_whole = all(titled[slot].status != OK for slot in verdicts)
-    return {slot: vetoed(library, one) for slot, one in (titled if is_whole else verdicts).items()}
+    return {slot: vetoed(index, one) for slot, one in (titled if is_whole else verdicts).items()}
 
 
-def _by_value(library: Library, board: Board) -> dict[Slot, Verdict]:
+def _by_value(index: FactIndex, table: SlotTable) -> dict[Slot, Verdict]:
     ways: list[Sequence[Sequence[Slot]]] = [
-        [list(line.values()) for line in board.lines(is_row).values()] for is_row in (False, True)
+        [list(line.values()) for line in table.lines(is_row).values()] for is_row in (False, True)
     ]
-    odds = {slot: Odds(library, slot) for slot in board.slots.values()}
+    odds = {slot: Odds(index, slot) for slot in table.slots.values()}
     if min(map(len, ways)) > 1 and len(odds) <= _MOST_CELLS_AT_ONCE:
         ways.append([list(odds)])
     guessed: dict[Slot, int] = {}
     for _ in range(_ROUNDS):
         solutions = []
         for lines in ways:
-            solutions.append(solution := Solution(library, lines, odds))
+            solutions.append(solution := Solution(index, lines, odds))
             if len(solution.guesses()) == len(odds):
                 verdicts = {slot: solution.verdict(slot) for slot in odds}
                 if all(one.status == OK and one.share > THRESHOLDS.enough for one in verdicts.values()):
@@ -214,8 +214,8 @@ def _by_value(library: Library, board: Board) -> dict[Slot, Verdict]:
         guesses = {slot: fact for one in solutions[::-1] for slot, fact in one.guesses().items()}
         if len(guesses) <= len(guessed):
             break
-        guessed, groups, lessons = guesses, _groups(library, board, guesses), _lessons(library, board, guesses)
-        odds = {slot: Odds(library, slot, lessons[slot], groups[slot]) for slot in odds}
+        guessed, groups, lessons = guesses, _groups(index, table, guesses), _lessons(index, table, guesses)
+        odds = {slot: Odds(index, slot, lessons[slot], groups[slot]) for slot in odds}
         ways = [one.lines for one in solutions[:2]]
     return {slot: _among([one.verdict(slot) for one in solutions]) for slot in odds}
 

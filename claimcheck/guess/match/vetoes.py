@@ -13,8 +13,8 @@ from claimcheck.guess.facts.words import KNOWN_METRICS, SUMMARY_CUES, telling_wo
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict
 from claimcheck.guess.match.features import SCOPES
 from claimcheck.guess.match.figures import Figure, figure_of
-from claimcheck.guess.match.grids import Board
-from claimcheck.guess.match.odds import Library
+from claimcheck.guess.match.grids import SlotTable
+from claimcheck.guess.match.odds import FactIndex
 from claimcheck.guess.match.slots import Slot
 from claimcheck.posts.captions import NUMBERED
 
@@ -22,28 +22,28 @@ _MOST_COMPARED, _PREFERRED = 60, 1.0
 _OTHER_METRIC = "its label names another metric"
 
 
-def vetoed(library: Library, verdict: Verdict) -> Verdict:
+def vetoed(index: FactIndex, verdict: Verdict) -> Verdict:
     if verdict.status != OK or not verdict.figure:
         return verdict
     slot, figure = verdict.slot, verdict.figure
     labels = slot.labels[:2]
     if (fact := figure.fact) is None:
-        if figure.facts and all(_clash(library, labels, one) == _OTHER_METRIC for one in figure.facts):
+        if figure.facts and all(_clash(index, labels, one) == _OTHER_METRIC for one in figure.facts):
             return Verdict(slot, DOUBTFUL, candidates=(figure,), reason=f"a figure matches, but {_OTHER_METRIC}")
         return verdict
-    if _is_luck(library, slot, fact):
+    if _is_luck(index, slot, fact):
         return Verdict(
             slot,
             DOUBTFUL,
             candidates=(figure,),
             reason="a figure matches, as many would by luck, and no label names it",
         )
-    clash = _clash(library, labels, fact)
-    named = _named_instead(library, labels, fact, bool(clash))
+    clash = _clash(index, labels, fact)
+    named = _named_instead(index, labels, fact, bool(clash))
     if fitting := [one for one in named if one.fits(slot)]:
         return Verdict(slot, OK, fitting[0], share=verdict.share)
-    theirs = library.facts.coordinates_of(named[0].facts[0]).tolist() if named else []
-    is_clear = len(library.names.unexplained(" ".join(labels), theirs)) < 3
+    theirs = index.facts.coordinates_of(named[0].facts[0]).tolist() if named else []
+    is_clear = len(index.names.unexplained(" ".join(labels), theirs)) < 3
     if named and slot.printed.value and is_clear and not telling_words(slot.labels[2]) and (clash or len(named) == 1):
         return Verdict(slot, FAIL, named[0], rival=figure)
     if named or clash:
@@ -52,31 +52,29 @@ def vetoed(library: Library, verdict: Verdict) -> Verdict:
     return verdict
 
 
-def _is_luck(library: Library, slot: Slot, fact: int) -> bool:
+def _is_luck(index: FactIndex, slot: Slot, fact: int) -> bool:
     """One item's score, or a number of one digit, needs a label that says it."""
-    sheet, own = library.facts.sheet(fact), library.facts.coordinates_of(fact)
+    sheet, own = index.facts.sheet(fact), index.facts.coordinates_of(fact)
     if sheet.is_stated and sheet.records.has_items and slot.luck > 0.02:
-        return bool(library.names.unexplained(slot.labels[0], own.tolist()))
-    if slot.printed.digits == "0" and not slot.printed.unit and library.facts.value[fact]:
+        return bool(index.names.unexplained(slot.labels[0], own.tolist()))
+    if slot.printed.digits == "0" and not slot.printed.unit and index.facts.value[fact]:
         return True
     is_digit = slot.printed.is_whole and not slot.printed.unit and abs(slot.printed.value) < 10
-    named = float(library.names.weigh(slot.scope[:3])[1][own[MOST_AXES:]].max())
+    named = float(index.names.weigh(slot.scope[:3])[1][own[MOST_AXES:]].max())
     return is_digit and not slot.labels[2] and named < 0.3
 
 
-def _measure_words(library: Library, fact: int) -> set[str]:
-    facts = library.facts
-    return {
-        word for at in facts.coordinates_of(fact)[MOST_AXES:] for word in library.names.words(facts.coordinates[at])
-    }
+def _measure_words(index: FactIndex, fact: int) -> set[str]:
+    facts = index.facts
+    return {word for at in facts.coordinates_of(fact)[MOST_AXES:] for word in index.names.words(facts.coordinates[at])}
 
 
-def _clash(library: Library, labels: tuple[str, ...], fact: int) -> str | None:
+def _clash(index: FactIndex, labels: tuple[str, ...], fact: int) -> str | None:
     """Where the labels say one known summary, metric or cut-off, and the fact is of another."""
     said = {word for label in labels for word in words_of(label)}
     metrics = {word for label in labels for word in words_of(re.sub(r"(?<=\w) ?\(\w+ [^)]*\)", "", label))}
-    own = _measure_words(library, fact)
-    every = library.words_of(fact)
+    own = _measure_words(index, fact)
+    every = index.words_of(fact)
     summaries = [{word for word in words if SUMMARY_CUES.fullmatch(word)} for words in (said, own)]
     if (
         len(summaries[0]) == 1
@@ -91,9 +89,7 @@ def _clash(library: Library, labels: tuple[str, ...], fact: int) -> str | None:
     left_out = {
         word for label in labels for one in re.findall(r"\bno (\S+)", " ".join(words_of(label))) for word in [one]
     }
-    systems = [
-        one for at in library.facts.coordinates_of(fact)[:MOST_AXES] for one in library.facts.coordinates[at].texts
-    ]
+    systems = [one for at in index.facts.coordinates_of(fact)[:MOST_AXES] for one in index.facts.coordinates[at].texts]
     if left_out and "no" not in every and any(telling_words(one) == left_out for one in systems):
         return "its label leaves out what the figure is about"
     cuts = {cut for label in labels for cut in re.findall(r"@\s?(\d+)", label)}
@@ -102,9 +98,9 @@ def _clash(library: Library, labels: tuple[str, ...], fact: int) -> str | None:
     return None
 
 
-def _named_instead(library: Library, labels: tuple[str, ...], fact: int, clashes: bool) -> list[Figure]:
+def _named_instead(index: FactIndex, labels: tuple[str, ...], fact: int, clashes: bool) -> list[Figure]:
     """The facts that differ from this one in one coordinate, where a label says theirs and not this one's."""
-    facts, names = library.facts, library.names
+    facts, names = index.facts, index.names
     own = facts.coordinates_of(fact).tolist()
     loose = [label for label in labels if names.unexplained(label, own)]
     if not loose:
@@ -124,7 +120,7 @@ def _named_instead(library: Library, labels: tuple[str, ...], fact: int, clashes
             if other == fact or cover[theirs[dimension]] < (0.4 if clashes else 0.8):
                 continue
             if clashes and role in (METRIC, SUMMARY):
-                is_named = not _clash(library, labels, other) and cover[theirs[dimension]] > cover[at]
+                is_named = not _clash(index, labels, other) and cover[theirs[dimension]] > cover[at]
             elif is_pooled:
                 is_named = any(names.unexplained(one, theirs) < names.unexplained(one, own) for one in loose)
             else:
@@ -137,11 +133,11 @@ def _is_exactly(label: str, texts: tuple[str, ...]) -> bool:
     return any(telling_words(label) == telling_words(text) for text in texts)
 
 
-def mislabelled(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
+def mislabelled(index: FactIndex, table: SlotTable, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
     """Cells whose values are right, under a label that names those of another cell of their line."""
-    facts, found = library.facts, {}
+    facts, found = index.facts, {}
     for is_row in (False, True):
-        for line in board.lines(is_row).values():
+        for line in table.lines(is_row).values():
             own = {
                 slot: one
                 for slot in line.values()
@@ -154,7 +150,7 @@ def mislabelled(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]
                 continue
             slots, coordinates = list(own), facts.coordinates_of(np.array([one.fact for one in own.values()]))
             gains = np.array(
-                [library.names.weigh(((slot.labels[is_row], 1.0),))[0][coordinates].sum(axis=1) for slot in slots]
+                [index.names.weigh(((slot.labels[is_row], 1.0),))[0][coordinates].sum(axis=1) for slot in slots]
             )
             prefers = gains > np.diag(gains)[:, None] + _PREFERRED
             for at, other in zip(*np.nonzero(prefers), strict=True):
@@ -165,7 +161,7 @@ def mislabelled(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]
                     and prefers[other].any()
                 )
                 differing = coordinates[at][coordinates[at] != coordinates[other]]
-                is_own = (library.names.weigh(((slots[at].labels[is_row], 1.0),))[1][differing] > 0.9).all()
+                is_own = (index.names.weigh(((slots[at].labels[is_row], 1.0),))[1][differing] > 0.9).all()
                 if is_best and (prefers[other, at] or not is_own) and not own[slots[other]].fits(slots[at]):
                     found[slots[at]] = Verdict(
                         slots[at],
@@ -177,9 +173,9 @@ def mislabelled(library: Library, board: Board, verdicts: Mapping[Slot, Verdict]
     return found
 
 
-def miscaptioned(library: Library, verdict: Verdict) -> Verdict:
+def miscaptioned(index: FactIndex, verdict: Verdict) -> Verdict:
     """A cell of one group or split, in a table whose title is the name of another."""
-    slot, facts, names = verdict.slot, library.facts, library.names
+    slot, facts, names = verdict.slot, index.facts, index.names
     if verdict.status != OK or not verdict.figure or (fact := verdict.figure.fact) is None:
         return verdict
     own, cover = facts.coordinates_of(fact).tolist(), names.weigh(slot.scope)[1]

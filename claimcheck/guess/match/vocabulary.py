@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from claimcheck.guess.facts.facts import SUMMARY
 from claimcheck.guess.facts.words import SUMMARY_CUES, telling_words, words_of
 from claimcheck.guess.match.names import Names
-from claimcheck.guess.match.odds import Library
+from claimcheck.guess.match.odds import FactIndex
 from claimcheck.guess.match.wording import any_of, says
 from claimcheck.posts.model import Post
 
@@ -19,11 +19,11 @@ PLACE = re.compile(r"\b[Oo]n (?:the )?([A-Za-z]*[A-Z][\w.@-]*\w)")
 
 
 class Vocabulary:
-    def __init__(self, library: Library, post: Post) -> None:
-        self.library = library
-        self._names = {word for one in library.facts.coordinates if one.role != SUMMARY for word in Names.words(one)}
+    def __init__(self, index: FactIndex, post: Post) -> None:
+        self.index = index
+        self._names = {word for one in index.facts.coordinates if one.role != SUMMARY for word in Names.words(one)}
         # What the whole post is about: the files' data set, or else a name in its title.
-        corpora = [one for sheet in library.facts.sheets for one in sheet.records.corpus]
+        corpora = [one for sheet in index.facts.sheets for one in sheet.records.corpus]
         titles = [block.text for block in post.blocks if block.tag == "h1"][:1]
         self._theme = {word for text in corpora or titles for word in words_of(text)}
         # Failing both, a post that speaks of one data set is presumably about that one.
@@ -39,7 +39,7 @@ class Vocabulary:
         words = telling_words(word) - {"n", "all", "mean"}
         if is_known:
             return bool(words) and words <= self._names and not re.search(f"(?i){any_of('having items change')}", word)
-        return bool(words) and all(map(SUMMARY_CUES.fullmatch, words - self._names - self.library.names.known(word)))
+        return bool(words) and all(map(SUMMARY_CUES.fullmatch, words - self._names - self.index.names.known(word)))
 
     def is_theme(self, word: str) -> bool:
         return not word.islower() and bool(words := set(words_of(word))) and words <= self._theme
