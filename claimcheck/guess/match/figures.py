@@ -165,7 +165,7 @@ def combined(name: str, operands: Sequence[Figure]) -> Figure | None:
     try:
         value = operation.compute(*values)
         least, most = span_of(operation.compute, values, [one.slack for one in alike])
-        slack = max(most - value, value - least)
+        slack = 1.02 * max(most - value, value - least)
     except ZeroDivisionError:
         return None
     if operation.unit is not None:
