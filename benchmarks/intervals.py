@@ -17,7 +17,7 @@ from tabulate import tabulate
 
 from claimcheck.core.estimates import pass_at
 from claimcheck.core.figures import Figures
-from claimcheck.core.reading import Reading
+from claimcheck.core.samples import Reading
 from claimcheck.core.verdicts import is_significant
 from claimcheck.runs.sampling import Sample
 

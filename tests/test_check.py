@@ -7,8 +7,7 @@ import pytest
 from helpers import PAIR, read, write, write_claims, write_run
 
 import claimcheck
-from claimcheck.claims.causes import Cause
-from claimcheck.claims.explaining import explain
+from claimcheck.claims.explaining import Cause, explain
 from claimcheck.claims.project import open_project
 from claimcheck.claims.verification import examine
 from claimcheck.core.check import Fault, check

@@ -13,7 +13,7 @@ from helpers import ROOT, read, read_json, write
 
 import claimcheck
 from claimcheck import limits
-from claimcheck.checkup.examining import CHECKS
+from claimcheck.checkup.checks import CHECKS
 from claimcheck.claims.parsing import parse_claims
 from claimcheck.claims.project import ProjectOptions
 from claimcheck.cli.arguments import parse
@@ -21,7 +21,7 @@ from claimcheck.core.figures import KEYS, STATISTICS
 from claimcheck.importers.formats import FORMATS
 from claimcheck.importers.importing import ImportOptions, ReadOptions
 from claimcheck.retrieval.measures import MEASURES
-from claimcheck.runs.parsing import parse_run
+from claimcheck.runs.file import parse_run
 from claimcheck.runs.saving import SaveOptions
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -9,7 +9,7 @@ from test_page import browser, is_in_sight, number, panel, visit  # noqa: F401
 
 import claimcheck
 from claimcheck import limits
-from claimcheck.render.findings import SLIPS
+from claimcheck.render.checks import SLIPS
 
 # The means are 0.4236 and 0.5440, and lark is ahead on every item.
 ITEMS = {"owl": [0.3236, 0.5236] * 20, "lark": [0.44, 0.648] * 20}

@@ -12,7 +12,7 @@ from helpers import PAIR, edit, read, read_json, scores_of, write, write_claims,
 
 from claimcheck.claims.results import Candidate, Lead
 from claimcheck.posts.loading import parse_post
-from claimcheck.render.html import page_html
+from claimcheck.render.pages import page_html
 from claimcheck.render.view import DOUBTFUL, NO_DATA, Fact, Mark, MarkedProblem, Page
 
 

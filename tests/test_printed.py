@@ -6,9 +6,8 @@ import pytest
 from helpers import write, write_claims, write_run
 
 import claimcheck
-from claimcheck.core.grammar import find_numbers, parse_number
+from claimcheck.core.grammar import find_numbers, parse_number, respell
 from claimcheck.core.markup import as_seen
-from claimcheck.core.rounding import respell
 from claimcheck.posts.loading import parse_post
 
 

@@ -6,7 +6,7 @@ import pytest
 from helpers import by_hash, files_here, read_json, scores_of, write
 
 import claimcheck
-from claimcheck.retrieval import processes
+from claimcheck.retrieval import searchers
 
 JUDGED = {"q": {"d": 1}}
 FIXTURE = "- {id: q, task: a, relevant: [d]}\n"
@@ -76,8 +76,8 @@ def test_a_line_of_totals_among_judgments_is_no_query():
 @pytest.fixture
 def found_on_windows(monkeypatch):
     def pretend(path):
-        monkeypatch.setattr(processes, "_IS_WINDOWS", True)
-        monkeypatch.setattr(processes.shutil, "which", lambda name: str(path))
+        monkeypatch.setattr(searchers, "_IS_WINDOWS", True)
+        monkeypatch.setattr(searchers.shutil, "which", lambda name: str(path))
 
     return pretend
 

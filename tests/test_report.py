@@ -7,10 +7,10 @@ import pytest
 from helpers import PAIR, edit, read, write, write_claims, write_run
 
 from claimcheck import limits
-from claimcheck.checkup.examining import CHECKS
+from claimcheck.checkup.checks import CHECKS
 from claimcheck.core.figures import STATISTICS
-from claimcheck.render.cautions import PLAIN_WORDS
-from claimcheck.render.panels import FIGURES
+from claimcheck.render.checkups import PLAIN_WORDS
+from claimcheck.render.evidence import FIGURES
 
 EVIL = "</script><img src=x onerror=alert(1)>'\"[a](b) | &amp;"
 

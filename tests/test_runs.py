@@ -13,9 +13,8 @@ import pytest
 from helpers import ROOT, by_hash, hashed, read, read_json, scores_of, write, write_run
 
 import claimcheck
-from claimcheck.core.metrics import metric_key, usual_direction
-from claimcheck.runs.formatting import format_run
-from claimcheck.runs.parsing import parse_run
+from claimcheck.core.units import metric_key, usual_direction
+from claimcheck.runs.file import format_run, parse_run
 
 GOLDEN = ROOT / "tests/golden"
 
@@ -178,7 +177,7 @@ def test_two_processes_add_rows_to_one_run():
 
 
 HOLDER = """import pathlib, sys
-from claimcheck.io.writing import locked
+from claimcheck.io.files import locked
 with locked(pathlib.Path("runs")):
     print(flush=True)
     sys.stdin.read()
@@ -186,7 +185,7 @@ with locked(pathlib.Path("runs")):
 
 
 def test_a_writer_waits_for_a_living_holder_of_the_lock_and_not_for_a_dead_one(monkeypatch):
-    monkeypatch.setattr("claimcheck.io.writing._PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr("claimcheck.io.files._PATIENCE_SECONDS", 0.3)
     with subprocess.Popen([sys.executable, "-c", HOLDER], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
         with pytest.raises(claimcheck.ClaimcheckError, match=r"\.claimcheck\.lock: another .* delete this file"):

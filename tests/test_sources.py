@@ -16,7 +16,7 @@ from helpers import files_here, read, write, write_claims, write_run
 from claimcheck import limits
 from claimcheck.errors import ClaimcheckError
 from claimcheck.io import web
-from claimcheck.io.reading import decode_exactly
+from claimcheck.io.files import decode_exactly
 
 CLAIM = {"run": "r", "quote": "is {value}", "published": {"value": "0.75"}}
 

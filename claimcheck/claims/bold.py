@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import evolve
 
 from claimcheck.claims.checking import Finding
-from claimcheck.claims.deriving import direction_of
+from claimcheck.claims.computing import direction_of
 from claimcheck.claims.explaining import true_value
 from claimcheck.claims.locating import Located, Sighting
 from claimcheck.claims.model import Claim

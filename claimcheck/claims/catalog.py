@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from claimcheck.errors import ClaimcheckError
+from claimcheck.io.files import PathLike, is_url
 from claimcheck.io.folders import exists
-from claimcheck.io.opening import open_folder
-from claimcheck.io.reading import PathLike, is_url
+from claimcheck.io.repositories import open_folder
 from claimcheck.runs.catalog import RUNS_FOLDER, Catalog, open_catalog
 
 

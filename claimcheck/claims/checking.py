@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
-from claimcheck.claims import querying
-from claimcheck.claims.causes import Cause, Hint, in_full
-from claimcheck.claims.deriving import quantity_of
-from claimcheck.claims.describing import blank_check, with_rivals, with_sources
-from claimcheck.claims.explaining import assumed_unit, explain
+from claimcheck.claims import computing
+from claimcheck.claims.computing import blank_check, quantity_of, with_rivals, with_sources
+from claimcheck.claims.explaining import Cause, Hint, assumed_unit, explain, in_full
 from claimcheck.claims.locating import Absence, Located, Sighting
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
@@ -16,9 +14,9 @@ from claimcheck.claims.results import STATEMENT, Check, Place
 from claimcheck.core.check import ERROR, FAIL, OK, Judgement
 from claimcheck.core.check import check as check_number
 from claimcheck.core.figures import KEYS
+from claimcheck.core.formulas import RANK, in_digits
 from claimcheck.core.grammar import parse_number
 from claimcheck.core.meaning import as_claimed, as_count, as_meant
-from claimcheck.core.ranks import RANK, in_digits
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.core.units import SPELLINGS, is_physical
 from claimcheck.core.verdicts import (
@@ -81,18 +79,18 @@ class Checker:
             yield finding
 
     def _statement(self, claim: Claim, base: Check, located: Located) -> Finding:
-        is_true = querying.is_true(self._project, claim)
+        is_true = computing.is_true(self._project, claim)
         finding = Finding(_at(evolve(base, status=OK, published="true", computed=int(is_true)), located, []), claim)
         if absences := located.absences or (is_true and located.negations):
             return finding.absent(absences[0])
-        is_by_division = querying.undivided(self._project, claim, None) is not None
+        is_by_division = computing.undivided(self._project, claim, None) is not None
         if is_true and is_by_division:
-            raise ClaimcheckError(querying.INTEGER_DIVISION)
+            raise ClaimcheckError(computing.INTEGER_DIVISION)
         if is_true:
             return finding
         said = f'the post says "{shorten(claim.quote, 100)}", which' if claim.quote else "the statement"
         failed = Finding(evolve(finding.check, status=FAIL, detail=f"{said} is false by the query"), claim)
-        return failed.hinted(Hint(Cause.OTHER_READING, querying.INTEGER_DIVISION)) if is_by_division else failed
+        return failed.hinted(Hint(Cause.OTHER_READING, computing.INTEGER_DIVISION)) if is_by_division else failed
 
     def _error(self, claim: Claim, key: str, base: Check, located: Located, error: ClaimcheckError) -> Finding:
         sightings = located.sightings.get(key, [])
@@ -182,7 +180,7 @@ class Checker:
             base = evolve(base, settings=(*base.settings, f"corrected p={project.corrected_p[claim]:.3g}"))
         if claim.query or claim.formula:
             numbers = (one.number for one in (published, *(one for _, one in judged)) if one)
-            warnings = [querying.own_number_warning(claim, one, base.derivations) for one in numbers]
+            warnings = [computing.own_number_warning(claim, one, base.derivations) for one in numbers]
         else:
             warnings = [range_warning(project.figures(claim)) if key in ("low", "high", "margin") else None]
         shown = judged[0][1] if judged else published
@@ -198,8 +196,8 @@ class Checker:
             warnings=(*base.warnings, *dict.fromkeys(filter(None, warnings))),
         )
         finding = self._concluded(Finding(check, claim, quantity, published, tuple(judged)), message, located)
-        if claim.query and finding.check.status == OK and querying.undivided(project, claim, key) is not None:
-            raise ClaimcheckError(f"{querying.INTEGER_DIVISION}, or cast it as integer")
+        if claim.query and finding.check.status == OK and computing.undivided(project, claim, key) is not None:
+            raise ClaimcheckError(f"{computing.INTEGER_DIVISION}, or cast it as integer")
         if not (is_rank or claim.cell) or sightings or located.absences:
             return finding
         # A rank in words, such as "the best", stands where its quote does. New digits in the claim would not mend it.

@@ -8,7 +8,9 @@ from typing import Any
 
 from attrs import evolve
 
-from claimcheck.claims.causes import (
+from claimcheck.claims.checking import Finding
+from claimcheck.claims.computing import INTEGER_DIVISION, undivided
+from claimcheck.claims.explaining import (
     CONFUSED,
     LUCK,
     MOST_RIVALS,
@@ -18,21 +20,18 @@ from claimcheck.claims.causes import (
     fitting_rivals,
     last_digit_slip,
     off_by,
+    slipped_unit,
     swapped_digits,
 )
-from claimcheck.claims.checking import Finding
-from claimcheck.claims.explaining import slipped_unit
 from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
-from claimcheck.claims.querying import INTEGER_DIVISION, undivided
 from claimcheck.core.check import FAIL, OK, Fault, Judgement, check, unit_factor
 from claimcheck.core.estimates import two_sided_p
 from claimcheck.core.figures import Figures
-from claimcheck.core.formulas import CHANGES
-from claimcheck.core.grammar import Printed
-from claimcheck.core.ranks import RANK
-from claimcheck.core.reading import PERCENTILES, Reading
-from claimcheck.core.rounding import Kind, Quantity, reprint, tolerance
+from claimcheck.core.formulas import CHANGES, RANK
+from claimcheck.core.grammar import Printed, reprint
+from claimcheck.core.rounding import Kind, Quantity, tolerance
+from claimcheck.core.samples import PERCENTILES, Reading
 from claimcheck.core.units import PERCENT, POINTS, is_physical
 from claimcheck.errors import ClaimcheckError
 from claimcheck.runs.model import System

@@ -7,12 +7,12 @@ from attrs import define, evolve, field, frozen
 
 from claimcheck.claims.model import CellPlace, Claim, TableClaim
 from claimcheck.core.figures import KEYS
+from claimcheck.core.formulas import RANK, in_digits
 from claimcheck.core.meaning import Setting
-from claimcheck.core.ranks import RANK, in_digits
 from claimcheck.core.units import PERCENT, POINTS
 from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
+from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.model import Number
-from claimcheck.posts.opened import OpenPost
 from claimcheck.posts.quotes import Match, Quote, parse_quote, words
 from claimcheck.posts.tables import Cell, Grid, Line, captioned
 

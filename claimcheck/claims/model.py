@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from attrs import field, frozen
 
 from claimcheck.core.formulas import Formula
-from claimcheck.core.reading import Reading
-from claimcheck.io.jsonedit import Steps
+from claimcheck.core.samples import Reading
+from claimcheck.io.jsontext import Steps
 
 if TYPE_CHECKING:
-    from claimcheck.data.entries import DataEntry
+    from claimcheck.data.model import DataEntry
 
 
 @frozen

@@ -3,28 +3,30 @@
 import os
 import re
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from attrs import evolve
 
 from claimcheck import limits
-from claimcheck.claims.model import Claim, ClaimsFile
-from claimcheck.claims.parsing import parse_claims
+from claimcheck.claims.locating import Absence, find_tables, lines_of
+from claimcheck.claims.model import BadClaim, Claim, ClaimsFile, OpenTable
+from claimcheck.claims.parsing import cell_claim, parse_claims, table_claim
 from claimcheck.core.estimates import holm
 from claimcheck.core.figures import Figures
-from claimcheck.core.reading import Reading
+from claimcheck.core.formulas import RANK, in_digits
+from claimcheck.core.samples import Reading
 from claimcheck.core.verdicts import Family
 from claimcheck.errors import ClaimcheckError, listing, suggest
+from claimcheck.io.files import PathLike, decode_exactly, is_url, read_bytes
 from claimcheck.io.folders import DiskFolder, Folder, exists, is_pattern
-from claimcheck.io.opening import open_folder
-from claimcheck.io.reading import PathLike, decode_exactly, is_url, read_bytes
-from claimcheck.posts.loading import parse_post
-from claimcheck.posts.opened import OpenPost
+from claimcheck.io.repositories import open_folder
+from claimcheck.posts.loading import OpenPost, parse_post
+from claimcheck.posts.tables import Cell, Grid, Line
 from claimcheck.runs.catalog import RUNS_FOLDER, Catalog, is_path, open_catalog, runs_named_in, split_reference
 from claimcheck.runs.model import System
 from claimcheck.runs.sampling import take_measurement, take_sample
@@ -65,17 +67,16 @@ class Project:
         """With a claim for each cell of the tables whose numbers are only in their posts."""
         if not self._declared.open_tables:
             return self._declared
-        from claimcheck.claims.cells import cell_claims
 
         claims = list(self._declared.claims)
         for table in self._declared.open_tables:
             for post in table.post:
-                claims += cell_claims(table, post, opened if isinstance(opened := self.post(post), OpenPost) else None)
+                claims += _cell_claims(table, post, opened if isinstance(opened := self.post(post), OpenPost) else None)
         return evolve(self._declared, claims=tuple(sorted(claims, key=lambda one: one.index)), open_tables=())
 
     @cached_property
     def tables(self) -> "Tables":
-        from claimcheck.data.files import DataFiles
+        from claimcheck.data.model import DataFiles
         from claimcheck.data.tables import Tables
 
         return Tables(self._declared.data, DataFiles(self.folder, self._own_files).read, self._saved)
@@ -275,3 +276,73 @@ def with_its_decimal(project: Project, name: str) -> Project:
     marks = [found[1] or found[2] for one in digits if (found := re.fullmatch(r"0([.,])\d+|\d+([.,])\d\d?", one))]
     is_comma = marks.count(",") > 4 * marks.count(".")
     return project.with_claims(evolve(project.claims, decimal=",")) if is_comma else project
+
+
+# A table's claim that has no `published`, to a claim for each cell that its post fills.
+
+
+def _cell_claims(table: OpenTable, post: str, opened: OpenPost | None) -> Iterator[Claim | BadClaim]:
+    entry: dict[str, Any] = {**table.entry, "post": post}
+
+    def bad(problem: str, line: int | None = None) -> BadClaim:
+        return BadClaim(entry["id"], table.index, (post,), (f"claim '{entry['id']}': {problem}",), line)
+
+    if opened is None:
+        yield bad(f"its numbers are those of {post}, which was not read; give a copy with --post")
+        return
+    found = find_tables(opened, table_claim(entry), entry.get("section"))
+    if "rows" not in entry["table"] and not isinstance(found, Absence):
+        found = [one for one in found if not one[1]] or found
+        if found[1:]:
+            lines = [opened.post.line_of(grid.first_cell) for grid, _ in found if grid.first_cell]
+            problem = f"the tables at lines {listing(lines)} of {post} all have its columns"
+            yield bad(f"{problem}; choose one by 'section', 'caption' or 'rows'", lines[0])
+            return
+        entry["table"] = entry["table"] | {"rows": _every_row(*found[0])}
+    whole, rows, columns = table_claim(entry), entry["table"].get("rows", {"": {}}), entry["table"]["columns"]
+    claims = [
+        claim
+        for row in rows
+        for column in columns
+        for claim in [cell_claim(entry, table.index, whole, row, column, rows[row], None)]
+        if isinstance(found, Absence) or _is_filled(opened, found, row, column, claim)
+    ]
+    yield from claims or [bad("its table has no number in these rows and columns; correct them, or remove the claim")]
+
+
+def _every_row(grid: Grid, is_turned: bool) -> Mapping[str, Any]:
+    lines = {short_label(grid, line): line for line in (grid.columns if is_turned else grid.rows) if line.labels}
+    return {label: {"is": label} if label in line.texts else {} for label, line in lines.items()}
+
+
+def short_label(grid: Grid, line: Line) -> str:
+    """The first label of its own that finds the line alone; or else all of them, counted if they repeat: `C#2`."""
+    own = [one in grid.table.grid[line.index] if line.is_row else True for one in line.labels]
+    texts = [text for text, is_own in zip(line.texts, own, strict=True) if is_own]
+    # A label that is a number, such as a rank, may change with the next run.
+    texts = [text for text in texts if not re.fullmatch(r"#?\d+\.?|\W*", text)] or texts
+    names = [*(texts if line.is_row else texts[::-1]), " / ".join(line.texts)]
+    alone = (name for name in names if lines_of(grid, name, line.is_row) == [line])
+    alike = lines_of(grid, names[-1], line.is_row)
+    return next(alone, f"{names[-1]}#{alike.index(line) + 1}" if line in alike else names[-1])
+
+
+def _is_filled(
+    opened: OpenPost, found: list[tuple[Grid, bool]], row: str, column: str, claim: Claim | BadClaim
+) -> bool:
+    """A dash or "n/a" claims nothing. For a verdict or a statement, any word does."""
+
+    def holds_something(cell: Cell) -> bool:
+        if isinstance(claim, Claim) and not claim.keys:
+            return bool(cell.block.text.strip("-–— "))
+        if isinstance(claim, Claim) and claim.keys == (RANK,) and in_digits(cell.block.text).isdecimal():
+            return True
+        numbers = opened.post.numbers.get(cell.block, ())
+        return any(not one.aside or one.printed.text == cell.block.text for one in numbers)
+
+    return any(
+        holds_something(grid.cell(first, second))
+        for grid, is_turned in found
+        for first in lines_of(grid, row, not is_turned)
+        for second in lines_of(grid, column, is_turned)
+    )

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 
 from attrs import evolve, frozen
 
-from claimcheck.claims.accounting import Account, take_account
+from claimcheck.claims.accounting import Account, take_account, unclaimed_significance
 from claimcheck.claims.bold import check_bold
 from claimcheck.claims.checking import Checker, Finding
-from claimcheck.claims.idle import idle_options
 from claimcheck.claims.locating import Located, locate_claims
 from claimcheck.claims.model import BadClaim, Claim, ClaimsFile
+from claimcheck.claims.parsing import idle_options
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import (
     CONSISTENT,
@@ -30,12 +30,11 @@ from claimcheck.claims.results import (
     Place,
     Verification,
 )
-from claimcheck.claims.significance import unclaimed_significance
 from claimcheck.errors import ClaimcheckError
-from claimcheck.io.jsonedit import value_spans
+from claimcheck.io.jsontext import value_spans
+from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.model import line_starts
-from claimcheck.posts.opened import OpenPost
-from claimcheck.runs.integrity import stale_figures
+from claimcheck.runs.model import stale_figures
 
 
 @frozen

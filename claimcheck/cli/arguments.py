@@ -3,12 +3,44 @@
 import argparse
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from claimcheck import __version__
-from claimcheck.cli.parser import Parser
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.importers.formats import FORMATS
+
+# argparse, with errors that are raised, and with short ways to declare each kind of option.
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # Without abbreviations, a later flag cannot break a script. Without defaults, the library's apply.
+        style = argparse.RawDescriptionHelpFormatter
+        super().__init__(**settings, allow_abbrev=False, argument_default=argparse.SUPPRESS, formatter_class=style)
+
+    def error(self, message: str) -> NoReturn:
+        raise ClaimcheckError(f"{message}; see '{self.prog} --help'")
+
+    def option(self, flag: str, metavar: Any, text: str, **settings: Any) -> None:
+        self.add_argument(*flag.split(), metavar=metavar, help=text.replace("%", "%%"), **settings)
+
+    def switch(self, flag: str, text: str, **settings: Any) -> None:
+        self.add_argument(*flag.split(), action="store_true", help=text, **settings)
+
+    def repeated(self, flag: str, metavar: Any, text: str, dest: str, **settings: Any) -> None:
+        self.option(flag, metavar, text, action="append", dest=dest, **settings)
+
+    def pairs(self, flag: str, metavar: str, text: str, dest: str) -> None:
+        def pair(typed: str) -> tuple[str, str]:
+            key, found, value = typed.partition("=")
+            if not found or not key:
+                raise argparse.ArgumentTypeError(f"write {metavar}, not '{typed}'")
+            return key, value
+
+        self.repeated(flag, metavar, text, dest, type=pair)
+
+
+# The command line's grammar. Each option's name here is its keyword in the library.
 
 
 def _runs(
@@ -352,7 +384,7 @@ _EXIT_CODES = """exit codes:
   2  nothing is shown to be wrong, but something could not be checked"""
 
 
-def overview(prefix: str = "") -> str:
+def _overview(prefix: str = "") -> str:
     parts = [
         "usage: claimcheck [COMMAND] [--help] [--json] ...\n       claimcheck --version",
         "Recompute a post's benchmark numbers from its scores. With no command, verify.",
@@ -376,10 +408,10 @@ def parse(words: Sequence[str]) -> tuple[str, dict[str, Any]] | str:
             if words[0] == "--version"
             else parse([*words[1:], "--help"])
             if words[1:]
-            else overview()
+            else _overview()
         )
     if words and words[0] == "fixture" and {"-h", "--help"} & set(words[1:2]):
-        return overview("fixture")
+        return _overview("fixture")
     size = 0 if not words or words[0].startswith("-") else 2 if words[0] == "fixture" else 1
     name = " ".join(words[:size]) or "verify"
     if name not in COMMANDS:

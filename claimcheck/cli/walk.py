@@ -8,8 +8,8 @@ from attrs import evolve
 from claimcheck.claims.results import OK
 from claimcheck.commands.draft import draft
 from claimcheck.errors import ClaimcheckError, count
-from claimcheck.guess.draft.drafts import Draft, Unplaced
-from claimcheck.render.drafts import choice_line, draft_text
+from claimcheck.guess.draft.proposals import Draft, Unplaced
+from claimcheck.render.changes import choice_line, draft_text
 from claimcheck.render.text import Text, inert
 
 _HELP = (

@@ -18,16 +18,12 @@ from claimcheck.commands.show import RunSummary, show
 from claimcheck.core.estimates import summarise
 from claimcheck.core.results import Record, Result, read_only
 from claimcheck.errors import ClaimcheckError, count, count_queries, shorten
-from claimcheck.io.reading import PathLike
-from claimcheck.retrieval.costs import Costs
-from claimcheck.retrieval.documents import Documents, Flags, read_documents
-from claimcheck.retrieval.environment import corpus_conditions, machine_conditions
+from claimcheck.io.files import PathLike
+from claimcheck.retrieval.costs import Costs, corpus_conditions, machine_conditions
 from claimcheck.retrieval.fixtures import Task, read_fixture
-from claimcheck.retrieval.judgments import Judged, read_judgments
-from claimcheck.retrieval.processes import Command, Failure
-from claimcheck.retrieval.refreshing import Refresh
-from claimcheck.retrieval.scorer import Scorer
-from claimcheck.retrieval.searchers import EachTime, Function, KeptAlive, Search, Searcher, ranked_ids
+from claimcheck.retrieval.judgments import Documents, Flags, Judged, read_documents, read_judgments
+from claimcheck.retrieval.scorer import Refresh, Scorer
+from claimcheck.retrieval.searchers import Command, EachTime, Failure, Function, KeptAlive, Search, Searcher, ranked_ids
 from claimcheck.runs.catalog import RUNS_FOLDER
 from claimcheck.runs.model import Measurement, MetricInfo, Row
 from claimcheck.runs.saving import Batch, Saved, SaveOptions, as_list, check_savable, save_batches, saved_run

@@ -11,15 +11,14 @@ from attrs import evolve, field, frozen
 from claimcheck.claims.catalog import open_runs
 from claimcheck.core.estimates import holm
 from claimcheck.core.figures import Figures
-from claimcheck.core.metrics import find_metric
-from claimcheck.core.reading import Reading, as_where
 from claimcheck.core.results import Record, Result, as_record, read_only
+from claimcheck.core.samples import Reading, as_where
+from claimcheck.core.units import find_metric
 from claimcheck.core.verdicts import INCONCLUSIVE, fragility, is_equivalent, range_warning, scored_trials, verdict_of
 from claimcheck.errors import ClaimcheckError, count_queries, listing, suggest
-from claimcheck.io.reading import PathLike
+from claimcheck.io.files import PathLike
 from claimcheck.runs.catalog import Catalog, split_reference
-from claimcheck.runs.integrity import stale_figures
-from claimcheck.runs.model import System
+from claimcheck.runs.model import System, stale_figures
 from claimcheck.runs.sampling import Queries, other_scoring, take_sample
 from claimcheck.runs.saving import as_list
 
@@ -210,7 +209,7 @@ def diff(
 def _originals(files: PathLike | Sequence[PathLike], baseline: System, key_file: PathLike | None) -> dict[str, str]:
     if not files:
         return {}
-    from claimcheck.importers.originals import original_ids
+    from claimcheck.importers.importing import original_ids
 
     return original_ids([files] if isinstance(files, str | os.PathLike) else files, baseline.run, key_file)
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from claimcheck.checkup.examining import Checkup, diagnose
-from claimcheck.checkup.patient import Inspection
+from claimcheck.checkup.checks import Checkup, diagnose
+from claimcheck.checkup.model import Inspection
 from claimcheck.claims.model import ClaimsFile
 from claimcheck.claims.project import ProjectOptions, open_project, project_in
 from claimcheck.claims.verification import examine, require_claims
 from claimcheck.errors import ClaimcheckError
+from claimcheck.io.files import PathLike, is_url
 from claimcheck.io.folders import Folder
-from claimcheck.io.opening import open_folder
-from claimcheck.io.reading import PathLike, is_url
+from claimcheck.io.repositories import open_folder
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

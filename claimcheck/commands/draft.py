@@ -8,17 +8,15 @@ from typing import Any
 
 from attrs import evolve
 
-from claimcheck.claims.assertions import Entry
 from claimcheck.claims.editing import Editable, editing
 from claimcheck.claims.project import with_its_decimal
-from claimcheck.claims.renaming import renamed_runs, with_names
+from claimcheck.claims.quotes import Entry
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.guess.draft.drafter import Drafter
-from claimcheck.guess.draft.drafts import FOLLOWED, Amendment, Draft
-from claimcheck.guess.draft.updating import updated
-from claimcheck.io.jsonedit import set_member
-from claimcheck.io.reading import PathLike, is_url
-from claimcheck.io.writing import write_files
+from claimcheck.guess.draft.proposals import FOLLOWED, Amendment, Draft
+from claimcheck.guess.draft.updating import renamed_runs, updated, with_names
+from claimcheck.io.files import PathLike, is_url, write_files
+from claimcheck.io.jsontext import set_member
 
 
 def draft(

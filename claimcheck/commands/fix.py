@@ -7,23 +7,21 @@ from collections.abc import Collection, Iterable, Sequence
 
 from attrs import frozen
 
-from claimcheck.claims.causes import Cause
 from claimcheck.claims.checking import Finding
 from claimcheck.claims.editing import Editable, editing
+from claimcheck.claims.explaining import Cause
+from claimcheck.claims.fixes import Failing, objections, respelled
 from claimcheck.claims.model import Claim
-from claimcheck.claims.objections import Failing, objections
 from claimcheck.claims.parsing import parse_claims
 from claimcheck.claims.project import Project
-from claimcheck.claims.respelling import respelled
 from claimcheck.claims.results import ERROR, FAIL, OK, Check
 from claimcheck.claims.verification import Examination, examine, require_claims
 from claimcheck.core.results import Record, Result, as_record
 from claimcheck.errors import ClaimcheckError, suggest
-from claimcheck.io.jsonedit import Steps, apply_edits, removal, value_spans
-from claimcheck.io.reading import PathLike
-from claimcheck.io.writing import write_files
+from claimcheck.io.files import PathLike, write_files
+from claimcheck.io.jsontext import Steps, apply_edits, removal, value_spans
+from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.model import File
-from claimcheck.posts.opened import OpenPost
 
 
 @frozen

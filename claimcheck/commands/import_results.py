@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from claimcheck.errors import ClaimcheckError
-from claimcheck.importers.batches import IMPLIED, read_batches
-from claimcheck.importers.importing import Imported, ImportOptions, ReadOptions
+from claimcheck.importers.importing import IMPLIED, Imported, ImportOptions, ReadOptions, read_batches
 from claimcheck.importers.table import Progress
-from claimcheck.io.reading import PathLike
+from claimcheck.io.files import PathLike
 from claimcheck.runs.saving import save_batches
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def import_results(
     if (data is None) != (name is None) or (track and data is None):
         raise ClaimcheckError("give result files and --name; or neither, to save the tracked runs afresh")
     if name is None or track:
-        from claimcheck.claims.tracking import save_tracked, start_tracking
+        from claimcheck.claims.editing import save_tracked, start_tracking
 
         return start_tracking(data, name, claims or ".", options) if name else save_tracked(claims or ".", options)
     if claims is not None:

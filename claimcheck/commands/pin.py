@@ -7,9 +7,8 @@ from claimcheck.claims.model import BadClaim
 from claimcheck.claims.verification import require_claims
 from claimcheck.core.results import Record, Result, as_record
 from claimcheck.errors import ClaimcheckError
-from claimcheck.io.jsonedit import set_member
-from claimcheck.io.reading import PathLike
-from claimcheck.io.writing import write_files
+from claimcheck.io.files import PathLike, write_files
+from claimcheck.io.jsontext import set_member
 
 
 @frozen

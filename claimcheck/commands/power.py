@@ -13,10 +13,10 @@ from claimcheck.core.check import ERROR, check
 from claimcheck.core.estimates import critical_value, normal_quantile
 from claimcheck.core.figures import Figures
 from claimcheck.core.grammar import parse_number
-from claimcheck.core.reading import Reading, as_where
 from claimcheck.core.results import Result
+from claimcheck.core.samples import Reading, as_where
 from claimcheck.errors import ClaimcheckError, listing
-from claimcheck.io.reading import PathLike
+from claimcheck.io.files import PathLike
 from claimcheck.runs.sampling import take_sample
 
 

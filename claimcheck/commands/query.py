@@ -10,13 +10,12 @@ from attrs import frozen
 from claimcheck import limits
 from claimcheck.claims.project import open_project
 from claimcheck.core.results import Record, Result, as_record
-from claimcheck.data.entries import DataEntry, parse_entries
-from claimcheck.data.results import DescribedTable
+from claimcheck.data.model import DataEntry, DescribedTable, parse_entries
 from claimcheck.data.tables import Tables
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.formats import Stored
+from claimcheck.io.files import PathLike, input_name, read_input
 from claimcheck.io.folders import CLAIMS_FILE, Folder, exists
-from claimcheck.io.reading import PathLike, input_name, read_input
 from claimcheck.runs.catalog import Catalog
 
 

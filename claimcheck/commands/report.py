@@ -16,13 +16,11 @@ from claimcheck.claims.results import Verification
 from claimcheck.claims.verification import examine, require_claims
 from claimcheck.core.results import Record, Result
 from claimcheck.errors import ClaimcheckError
+from claimcheck.io.files import PathLike, is_url, write_files
 from claimcheck.io.folders import DiskFolder
-from claimcheck.io.reading import PathLike, is_url
-from claimcheck.io.writing import write_files
 from claimcheck.render.evidence import contrasts_of
-from claimcheck.render.html import page_html
+from claimcheck.render.pages import page_html, page_markdown
 from claimcheck.render.plots import forest_plot
-from claimcheck.render.summary import page_markdown
 from claimcheck.render.verified import page_of
 
 if TYPE_CHECKING:

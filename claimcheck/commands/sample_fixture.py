@@ -5,9 +5,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from claimcheck.errors import ClaimcheckError
-from claimcheck.io.reading import PathLike
-from claimcheck.retrieval.documents import read_records
-from claimcheck.retrieval.making import MadeFixture, as_listed, write_fixture
+from claimcheck.io.files import PathLike
+from claimcheck.retrieval.fixtures import MadeFixture, as_listed, write_fixture
+from claimcheck.retrieval.judgments import read_records
 
 
 def sample_fixture(

@@ -9,12 +9,10 @@ from attrs import field, frozen
 
 from claimcheck.core.results import Record, Result, read_only
 from claimcheck.errors import ClaimcheckError, count_queries, listing
-from claimcheck.io.reading import PathLike
-from claimcheck.retrieval.documents import Flags, read_documents
-from claimcheck.retrieval.judgments import read_judgments
+from claimcheck.io.files import PathLike
+from claimcheck.retrieval.judgments import Flags, read_documents, read_judgments
 from claimcheck.retrieval.rankings import visit_rankings
-from claimcheck.retrieval.refreshing import Refresh
-from claimcheck.retrieval.scorer import Scorer
+from claimcheck.retrieval.scorer import Refresh, Scorer
 from claimcheck.runs.model import CORE, Row
 from claimcheck.runs.saving import Batch, Saved, SaveOptions, check_name, save_batches
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from claimcheck.errors import ClaimcheckError
-from claimcheck.io.reading import PathLike
-from claimcheck.retrieval.making import SMALL_CORPUS, MadeFixture, as_listed, write_fixture
+from claimcheck.io.files import PathLike
+from claimcheck.retrieval.fixtures import SMALL_CORPUS, MadeFixture, as_listed, write_fixture
 
 Item = TypeVar("Item")
 # Each subject's everyday words, and the syllables that its invented technical terms start with.

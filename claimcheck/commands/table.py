@@ -11,15 +11,13 @@ from attrs import evolve, field, frozen
 
 from claimcheck.claims.catalog import open_runs
 from claimcheck.claims.editing import editing
-from claimcheck.core.reading import Reading, as_where
 from claimcheck.core.results import Record, Result, as_record
+from claimcheck.core.samples import Reading, as_where
 from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.importers.importing import expand_wildcards
-from claimcheck.io.reading import PathLike
-from claimcheck.leaderboard.layout import Sheet, lay_out
-from claimcheck.leaderboard.markup import Latex, Markdown
-from claimcheck.leaderboard.model import Question, Standing
-from claimcheck.leaderboard.ranking import Standings
+from claimcheck.io.files import PathLike
+from claimcheck.leaderboard.layout import Latex, Markdown, Sheet, lay_out
+from claimcheck.leaderboard.ranking import Question, Standing, Standings
 from claimcheck.leaderboard.writing import Written, write_into
 from claimcheck.runs.catalog import Catalog, is_path, split_reference
 from claimcheck.runs.model import System

@@ -11,7 +11,7 @@ from claimcheck.claims.results import (
     Verification,
 )
 from claimcheck.claims.verification import examine, require_claims
-from claimcheck.io.reading import PathLike
+from claimcheck.io.files import PathLike
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -26,6 +26,6 @@ def verify(where: PathLike = ".", *, strict: bool = False, **options: Unpack[Pro
     examination = examine(require_claims(open_project(where, options)), strict)
     if not examination.result.unlisted:
         return examination.result
-    from claimcheck.claims.worklist import work_list
+    from claimcheck.claims.tabling import work_list
 
     return evolve(examination.result, unlisted=work_list(examination))

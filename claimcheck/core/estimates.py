@@ -1,7 +1,8 @@
 """Means, standard errors and the intervals that follow from them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -130,3 +131,134 @@ def holm(p_values: Mapping[Test, float]) -> dict[Test, float]:
     for k, test in enumerate(sorted(p_values, key=p_values.__getitem__), 1):
         floor = corrected[test] = max(floor, min(1.0, (m - k + 1) * p_values[test]))
     return corrected
+
+
+# The bootstrap and the sign-flip test: seeded, in bounded memory, and the same on every numpy version.
+#
+# numpy promises a stable stream from its bit generators but not from `Generator` methods, so only raw bits are used.
+
+SEED = 0
+EXACT_UNITS = 20
+_FEW_RANKS, _MOST_EXACT_RANKS = 13, 50
+_BATCH = 1 << 16  # draws at a time: small enough to stay in the processor's cache
+# Two tools resample independently, so their results differ by √2 errors; three of those are allowed.
+_ALLOWED_ERRORS = 3 * math.sqrt(2)
+
+
+def _raw(bits: "np.random.PCG64", rows: int, columns: int, kind: str) -> NDArray[Any]:
+    words = -(-columns * np.dtype(kind).itemsize // 8)
+    return np.asarray(bits.random_raw(rows * words), "<u8").view(kind).reshape(rows, -1)[:, :columns]
+
+
+def _draws(units: int, resamples: int, seed: int) -> Iterator[NDArray[np.int64]]:
+    """Batches of resamples, each a row of `units` positions drawn with replacement."""
+    bits, rows = np.random.PCG64(seed), max(1, _BATCH // units)
+    for done in range(0, resamples, rows):
+        picks = _raw(bits, min(rows, resamples - done), units, "<u4").astype(np.int64)
+        picks *= units
+        picks >>= 32
+        yield picks
+
+
+def bootstrap(
+    columns: Sequence[Floats], summary: str, percentile: str, clusters: Codes | None, resamples: int, seed: int = SEED
+) -> list[Floats]:
+    """Each column's summary in each resample. All columns get the same queries, or the same whole clusters."""
+    totals = [cluster_sums(column, clusters) for column in columns]
+    sizes = None if clusters is None else np.bincount(clusters)
+    results: list[list[Floats]] = [[] for _ in columns]
+    for picks in _draws(len(totals[0]), resamples, seed):
+        for column, total, result in zip(columns, totals, results, strict=True):
+            if clusters is None or summary == "sum":
+                result.append(summarise(total.take(picks), summary, percentile))
+            elif summary == "mean" and sizes is not None:
+                result.append(total.take(picks).sum(axis=1) / sizes.take(picks).sum(axis=1))
+            else:
+                repeats = (np.bincount(row, minlength=len(total))[clusters] for row in picks)
+                result.append(np.array([summarise(column.repeat(times), summary, percentile) for times in repeats]))
+    return [np.concatenate(result) for result in results]
+
+
+def bootstrap_average(columns: Sequence[Floats], groups: Codes, clusters: Codes | None, resamples: int) -> list[Floats]:
+    """Each column's mean of group means in each resample. Each group is resampled by itself, and keeps its size."""
+    members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+    totals = np.zeros((len(columns), resamples))
+    for group, at in enumerate(members):
+        own = None if clusters is None else np.unique(clusters[at], return_inverse=True)[1]
+        totals += bootstrap([column[at] for column in columns], "mean", "linear", own, resamples, SEED + group)
+    return list(totals / len(members))
+
+
+def bootstrap_p(draws: Floats) -> float:
+    """Twice the share of resampled differences on the far side of 0, counting one more so that it is never 0."""
+    beyond = min(int((draws <= 0).sum()), int((draws >= 0).sum()))
+    return min(1.0, 2 * (beyond + 1) / (len(draws) + 1))
+
+
+def _signed_sums(values: Floats) -> Floats:
+    """Along the last axis, the sum under every assignment of signs."""
+    sums = np.zeros((*values.shape[:-1], 1))
+    for index in range(values.shape[-1]):
+        value = values[..., index : index + 1]
+        sums = np.concatenate([sums + value, sums - value], axis=-1)
+    return sums
+
+
+def exact_sign_flip(d: Floats) -> float | None:
+    """The share of all sign assignments whose sum is as far from 0 as the real one; None if there are too many."""
+    d = d[d != 0]
+    size = np.abs(d)
+    if not len(d) or np.ptp(size) <= NOISE * size.max():
+        return sign_test(int((d > 0).sum()), int((d < 0).sum()))
+    if len(d) > EXACT_UNITS:
+        return None
+    return float((np.abs(_signed_sums(d)) >= abs(d.sum()) - NOISE * size.sum()).mean())
+
+
+def sampled_sign_flip(d: Floats, resamples: int) -> float:
+    """The same from random assignments, counting the real one. A random byte flips eight signs through a table."""
+    d = d[d != 0]
+    eights = np.concatenate([d, np.zeros(-len(d) % 8)]).reshape(-1, 8)
+    bits, sums = np.random.PCG64(SEED), np.zeros(resamples)
+    for first in range(0, len(eights), 128):
+        table = _signed_sums(eights[first : first + 128])
+        starts, rows = np.arange(len(table)) * 256, _BATCH // len(table)
+        for done in range(0, resamples, rows):
+            flips = _raw(bits, min(rows, resamples - done), len(table), "u1")
+            sums[done : done + rows] += table.take(flips + starts).sum(axis=1)
+    extreme = int((np.abs(sums) >= abs(d.sum()) - NOISE * np.abs(d).sum()).sum())
+    return (extreme + 1) / (resamples + 1)
+
+
+def signed_rank_test(d: Floats) -> tuple[float, float]:
+    """Wilcoxon's two-sided p, and the sum of the signed ranks, which says who is ahead.
+
+    It is SciPy's default since 1.15. That has changed between versions, and a verdict must not.
+    """
+    _, places, ties = np.unique(np.abs(d[d != 0]), return_inverse=True, return_counts=True)
+    ranks = np.sign(d[d != 0]) * (np.cumsum(ties) - (ties - 1) / 2)[places]
+    total = float(ranks.sum())
+    if len(d) <= _FEW_RANKS or not len(ranks):
+        return exact_sign_flip(ranks) or 1.0, total
+    if len(ties) == len(d) <= _MOST_EXACT_RANKS:
+        # How many choices of signs give each sum of the positive ranks.
+        ways = reduce(np.convolve, (np.r_[1.0, np.zeros(rank - 1), 1.0] for rank in range(1, len(d) + 1)))
+        lesser = round((np.abs(ranks).sum() - abs(total)) / 2)
+        return min(1.0, 2 * float(ways[: lesser + 1].sum() / ways.sum())), total
+    return max(two_sided_p(total / math.sqrt((ranks**2).sum())), math.ulp(0)), total
+
+
+def share_error(share: float, resamples: int) -> float:
+    """How far another tool's resampled share may lie from ours."""
+    return _ALLOWED_ERRORS * math.sqrt(share * (1 - share) / resamples)
+
+
+def quantile_range(draws: Floats, share: float) -> tuple[float, float]:
+    """Where another tool's estimate of a quantile may lie."""
+    error = share_error(share, len(draws))
+    low, high = np.quantile(draws, [max(0.0, share - error), min(1.0, share + error)])
+    return float(low), float(high)
+
+
+def deviation_error(deviation: float, resamples: int) -> float:
+    return _ALLOWED_ERRORS * deviation / math.sqrt(2 * resamples)

@@ -6,14 +6,12 @@ from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from claimcheck.core import estimates, resampling
+from claimcheck.core import estimates
 from claimcheck.core.estimates import NOISE, Floats
-from claimcheck.core.formulas import CHANGES, span_of
-from claimcheck.core.metrics import may_be_multiple
-from claimcheck.core.ranks import RANK
-from claimcheck.core.reading import Reading
+from claimcheck.core.formulas import CHANGES, RANK, span_of
 from claimcheck.core.rounding import Kind, Quantity
-from claimcheck.core.samples import Sample
+from claimcheck.core.samples import Reading, Sample
+from claimcheck.core.units import may_be_multiple
 from claimcheck.errors import ClaimcheckError
 
 Value = TypeVar("Value", float, Floats)
@@ -114,9 +112,9 @@ class Figures:
         columns = [self.d] if is_linear else self.sample.columns
         groups, clusters = self.sample.groups, self.sample.clusters
         if groups is None:
-            sides = resampling.bootstrap(columns, reading.summary, reading.percentile, clusters, reading.resamples)
+            sides = estimates.bootstrap(columns, reading.summary, reading.percentile, clusters, reading.resamples)
         else:
-            sides = resampling.bootstrap_average(columns, groups, clusters, reading.resamples)
+            sides = estimates.bootstrap_average(columns, groups, clusters, reading.resamples)
         centres = sides[0] if len(sides) == 1 else sides[1] - sides[0]
         return np.where(np.abs(centres) <= self.noise, 0, centres), sides
 
@@ -182,7 +180,7 @@ class Figures:
 
     @cached_property
     def exact_p(self) -> float | None:
-        return resampling.exact_sign_flip(self.unit_sums)
+        return estimates.exact_sign_flip(self.unit_sums)
 
     @cached_property
     def is_constant(self) -> bool:
@@ -194,7 +192,7 @@ class Figures:
 
     @cached_property
     def signed_ranks(self) -> tuple[float, float]:
-        return resampling.signed_rank_test(self.d)
+        return estimates.signed_rank_test(self.d)
 
     @cached_property
     def p(self) -> float:
@@ -204,13 +202,13 @@ class Figures:
         if self.reading.method == "wilcoxon":
             return self.signed_ranks[0]
         if self.reading.method == "permutation":
-            return self.exact_p or resampling.sampled_sign_flip(self.unit_sums, self.reading.resamples)
+            return self.exact_p or estimates.sampled_sign_flip(self.unit_sums, self.reading.resamples)
         if self.reading.method == "mcnemar" or (self.is_constant and self.centre):
             return estimates.sign_test(int((self.unit_sums > 0).sum()), int((self.unit_sums < 0).sum()))
         if self.is_constant:
             return 1.0
         if self.reading.method == "bootstrap":
-            return resampling.bootstrap_p(self._draws("diff"))
+            return estimates.bootstrap_p(self._draws("diff"))
         return estimates.two_sided_p(self.centre / self.se(), self._freedom)
 
     def sd(self) -> float:
@@ -241,15 +239,15 @@ class Figures:
             self.exact_p is None if method == "permutation" else method == "bootstrap" and not self.is_constant
         ):
             sides = 2 if method == "bootstrap" else 1
-            error = sides * resampling.share_error(value / sides, resamples)
+            error = sides * estimates.share_error(value / sides, resamples)
             # Resampling cannot show a p below one in `resamples`, whichever tool did it.
             return max(value - error, 1 / (resamples + 1)), value + error
         if method != "bootstrap" or key not in ("se", "low", "high", "margin"):
             return None
         if key == "se":
-            error = resampling.deviation_error(value, resamples)
+            error = estimates.deviation_error(value, resamples)
             return value - error, value + error
-        low, high = (resampling.quantile_range(self._draws(self.of), share) for share in (tail, 1 - tail))
+        low, high = (estimates.quantile_range(self._draws(self.of), share) for share in (tail, 1 - tail))
         return {"low": low, "high": high, "margin": ((high[0] - low[1]) / 2, (high[1] - low[0]) / 2)}[key]
 
     def _slack(self, key: str) -> tuple[float, float]:

@@ -14,7 +14,6 @@ from attrs import frozen
 from claimcheck import limits
 from claimcheck.core.estimates import NOISE, Floats
 from claimcheck.core.grammar import Printed
-from claimcheck.core.kinds import shape_of
 from claimcheck.core.rounding import INSIDE, Kind, Quantity, tolerance
 from claimcheck.core.units import PERCENT, POINTS, TIMES, conversion
 from claimcheck.errors import ClaimcheckError, shorten
@@ -150,7 +149,7 @@ def evaluate(formula: Formula, terms: Mapping[str, Quantity]) -> Quantity:
     low, high, _ = span({name: one.span for name, one in terms.items()})
     points = _boxes(formula, {name: (one.value, one.value) for name, one in terms.items()}, units)
     with np.errstate(all="ignore"):
-        shape = shape_of(formula.tree, terms, lambda node: float(_range_of(node, points).low[0]))
+        shape = _shape_of(formula.tree, terms, lambda node: float(_range_of(node, points).low[0]))
     kinds = (Kind.DIFFERENCE,) if unit else (Kind.DIFFERENCE, Kind.RATIO, Kind.RELATIVE)
     is_of_fractions = all(one.fraction or not one.kind.has_metric_unit for one in terms.values())
     is_of_fractions &= bool(terms) or _is_of_fractions(formula.tree)
@@ -266,3 +265,126 @@ def _is_times_100(node: ast.expr) -> bool:
         case ast.BinOp(left, ast.Div()):
             return _is_times_100(left)
     return isinstance(node, ast.Constant) and node.value == 100
+
+
+# A figure's place among others.
+
+# The one key that is no figure of a sample.
+RANK = "rank"
+ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+
+
+def in_digits(rank: str) -> str:
+    """2 for "second", "2nd" and "#2"."""
+    word = rank.strip().casefold()
+    return str(ORDINALS.index(word) + 1) if word in ORDINALS else re.sub(r"^#|(?<=\d)(?:st|nd|rd|th)$", "", word)
+
+
+def lead(own: Quantity, other: Quantity, name: str) -> float:
+    """How far `other` lies above `own`, in the unit of `own`; 0 if they are equal."""
+    factor = conversion(other.unit, own.unit)
+    unitless = other if other.unit is None else own
+    if factor is None or (None in (own.unit, other.unit) and factor != 1 and not unitless.fraction):
+        units = " and ".join(one.unit or "no unit" for one in (own, other))
+        raise ClaimcheckError(f"figures in {units} cannot be ranked (see '{name}'); give them one unit with --unit")
+    gap = other.value * factor - own.value
+    if abs(gap) <= own.noise + other.noise * factor:
+        return 0.0
+    if abs(gap) < own.slack + other.slack * factor:
+        raise ClaimcheckError(f"the figures are rounded too far to tell the order beside '{name}'; import more digits")
+    return gap
+
+
+def rank_of(own: Quantity, others: Mapping[str, Quantity], direction: int) -> Quantity:
+    """One more than the number of figures that are better, so that equal ones share a rank: 1, 2, 2, 4."""
+    return Quantity(1 + sum(direction * lead(own, one, name) > 0 for name, one in others.items()), Kind.COUNT)
+
+
+# What kind of figure a formula gives, so that points never pass as percent, nor percent as points.
+
+SCORE, DIFFERENCE, RATIO, RELATIVE = Kind.SCORE, Kind.DIFFERENCE, Kind.RATIO, Kind.RELATIVE
+# One amount over another may be a rate, which is a score, or a ratio.
+AMOUNT, QUOTIENT, UNKNOWN = Kind.TOTAL, Kind.SHARE, Kind.RESULT
+
+
+class Shape(NamedTuple):
+    """A part of a formula. A constant has no kind."""
+
+    kind: Kind | None
+    value: float
+    # Whether it is on a scale that ends at 1, so that a point is a hundredth.
+    is_fraction: bool
+
+
+def _shape_of(node: ast.expr, terms: Mapping[str, Quantity], value_of: Callable[[ast.expr], float]) -> Shape:
+    value = value_of(node)
+    match node:
+        case ast.Name(name):
+            kind = {Kind.COUNT: AMOUNT, Kind.SHARE: SCORE, Kind.SPREAD: UNKNOWN}.get(terms[name].kind, terms[name].kind)
+            return Shape(kind, value, terms[name].fraction or not terms[name].kind.has_metric_unit)
+        case ast.UnaryOp(_, operand):
+            return _shape_of(operand, terms, value_of)._replace(value=value)
+        case ast.Call(_, arguments):
+            parts = [_shape_of(one, terms, value_of) for one in arguments]
+            kinds = {one.kind for one in parts} - {None}
+            kind_of_all = SCORE if kinds == {SCORE, QUOTIENT} else _common(kinds)
+            return Shape(kind_of_all, value, all(one.is_fraction for one in parts))
+        case ast.BinOp(first, operator, second):
+            left, right = _shape_of(first, terms, value_of), _shape_of(second, terms, value_of)
+            if isinstance(operator, ast.Add | ast.Sub):
+                kind_of_sum = _difference(left, right) if isinstance(operator, ast.Sub) else _sum(left, right)
+                return Shape(kind_of_sum, value, left.is_fraction and right.is_fraction)
+            if isinstance(operator, ast.Pow):
+                return Shape(left.kind if left.kind in (None, RATIO) else UNKNOWN, value, abs(value) <= 1)
+            return (
+                _quotient(left, right, value)
+                if isinstance(operator, ast.Div)
+                else _shape_of_product(left, right, value)
+            )
+    return Shape(None, value, abs(value) <= 1)
+
+
+def _difference(left: Shape, right: Shape) -> Kind | None:
+    for whole, part in ((left, right), (right, left)):
+        if whole.kind is None and whole.value in (1, 100):
+            # What is left of the whole: an error rate, or a saving.
+            return {RATIO: RELATIVE, QUOTIENT: RELATIVE if whole is right else QUOTIENT}.get(
+                part.kind or SCORE, part.kind or SCORE
+            )
+    kinds = {left.kind, right.kind}
+    if kinds == {SCORE, DIFFERENCE}:
+        return SCORE
+    if kinds <= {SCORE, QUOTIENT, DIFFERENCE, None}:
+        return DIFFERENCE
+    return AMOUNT if kinds <= {AMOUNT, None} else UNKNOWN
+
+
+def _sum(left: Shape, right: Shape) -> Kind | None:
+    kinds = {left.kind, right.kind} - {None}
+    if kinds == {RELATIVE} and None in (left.kind, right.kind):
+        return RATIO
+    return SCORE if SCORE in kinds and kinds <= {SCORE, DIFFERENCE, QUOTIENT} else _common(kinds)
+
+
+def _shape_of_product(left: Shape, right: Shape, value: float) -> Shape:
+    for constant, other in ((left, right), (right, left)):
+        if constant.kind is None:
+            return Shape(other.kind, value, other.is_fraction and abs(constant.value) < 100)
+    kind = (
+        AMOUNT if {left.kind, right.kind} == {SCORE, AMOUNT} else RATIO if left.kind is right.kind is RATIO else UNKNOWN
+    )
+    return Shape(kind, value, abs(value) <= 1)
+
+
+def _quotient(left: Shape, right: Shape, value: float) -> Shape:
+    if left.kind in (AMOUNT, None) and right.kind in (AMOUNT, None):
+        return Shape(QUOTIENT, value, abs(value) <= 1)
+    if right.kind is None:
+        return Shape(left.kind, value, left.is_fraction or (right.value == 100 and abs(value) <= 1))
+    is_of_scores = right.kind in (SCORE, QUOTIENT)
+    kind = {DIFFERENCE: RELATIVE, SCORE: RATIO, QUOTIENT: RATIO}.get(left.kind or UNKNOWN) if is_of_scores else None
+    return Shape(kind or UNKNOWN, value, abs(value) <= 1)
+
+
+def _common(kinds: set[Kind | None]) -> Kind | None:
+    return UNKNOWN if len(kinds) > 1 else next(iter(kinds), None)

@@ -1,15 +1,15 @@
 """One grammar for a number in a post and for a number under `published`."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
-from decimal import Decimal
+from decimal import ROUND_HALF_EVEN, Context, Decimal
 
 from attrs import evolve, frozen
 
 from claimcheck import limits
-from claimcheck.core.marks import unknown_after, unknown_before
-from claimcheck.core.markup import LEVELLED, MARKS, blank_markup
-from claimcheck.core.units import SPELLINGS, TIMES
+from claimcheck.core.markup import LEVELLED, MARKS, RAISED, UNKNOWN, blank_markup
+from claimcheck.core.units import POINTS, SPELLINGS, TIMES, is_physical
 from claimcheck.errors import ClaimcheckError, shorten
 
 
@@ -193,7 +193,7 @@ def _number_at(text: str, core: re.Match[str], floor: int, decimal: str) -> Prin
     magnitude = _MAGNITUDES.get((suffix["magnitude"] or "").strip(), 0)
     amount, decimal, doubt = _amount(core, magnitude, decimal, unit is not None)
     known = prefix.start() if prefix else signed.start(), suffix.end()
-    marked = unknown_before(text, known[0]), unknown_after(text, known[1])
+    marked = _unknown_before(text, known[0]), _unknown_after(text, known[1])
     start, end = max(floor, marked[0]), marked[1]
     exponent = re.sub(r"[{}()]", "", f"×{core['power']}" if core["power"] else core["exponent"] or "")
     exponent = exponent.replace("**", "^").replace("–", "-")
@@ -264,3 +264,99 @@ def parse_number(text: str, decimal: str = ".") -> Printed:
             f"'{shorten(text)}' is not one number; write one such as 0.750, 62%, +13 points, 7.7 ms or >= 0"
         )
     return numbers[0]
+
+
+# What touches a number and is not understood. Left unread, each of these would let it pass for a bare number.
+
+# Symbols that say nothing about the value beside them.
+_HARMLESS = re.compile(r"[-–‐‑—=+±×÷<>≤≥≈~∼|`→←↔⇒⟶➜➔➡∈∗⋆★☆⭐✓✔✅✗✘❌⚠🏆🥇🥈🥉©®™↑↓▲▼│-▟]")
+# Symbols that may be a sign even from a space away, by their names in Unicode.
+_POINTING = re.compile(r"UP|DOWN|NORTH|SOUTH|MINUS|\bRED\b|NOT |THAN|REPLACEMENT")
+_ICON = rf"{UNKNOWN}|:[a-z_-]*(?:arrow|triangle|chart|minus|down)[a-z_-]*:|\\[A-Za-z]+"
+# UTF-8 that was read as Windows-1252.
+_GARBLED = r"(?:[ÂÃÎ][^\x00-\x7f]|[âï][^\x00-\x7f]{2}|ð[^\x00-\x7f]{3})"
+_BEFORE = re.compile(
+    # An icon; an exponent or subscript; a dash that may be a minus.
+    rf"(?:(?:{_ICON}|{_GARBLED})\s?|\^[({{]?|₍|(?<![^\s(\[=:])(?:—|--+|[⁻₋˗⁃ー]|[-−–]\(|[↓▼]\s?\(|\([-−–]\)\s?))\Z"
+)
+_AFTER = re.compile(
+    rf"\s?(?:{_ICON}|{_GARBLED}|[‰‱¼-¾⅐-⅞万萬亿億千割]|(?:bps?|basis[\s-]points?|ppm|per\s?mille)\b)"
+    # An exponent that stands apart, or that lost its height when it was pasted: 10−5.
+    r"|\s[⁻⁺]|(?<=10)(?<![\d.,]10)[-−–](?=[1-9](?![\d%]|[.,]\d))"
+    r"|\s?\^(?![*†‡\[])|_\{|[¢′″]|[-−](?=\Z|[)\]])"
+)
+_GLUED_UNIT = re.compile(r"(?!(?:st|nd|rd|th)\b)[A-Za-zµà-öø-ÿͰ-ӿ]+")
+_SYMBOL_BEFORE, _SYMBOL_AFTER = re.compile(r"([^\s\ufe0f])\ufe0f?(\s?)\Z"), re.compile(r"(\s?)(\S)\ufe0f?")
+_SIGN_APART = re.compile(r"(?<![^\s(])(?:[-−–]|[↓▼]\s?)\Z")  # from its digits, by a hedge or a bound
+_NUMBER = re.compile(r"\s?[-+−]?\.?\d")
+
+
+def _is_unknown(symbol: str, is_touching: bool) -> bool:
+    if unicodedata.category(symbol) not in ("So", "Sm", "Pd") or _HARMLESS.match(symbol):
+        return False
+    return is_touching or bool(_POINTING.search(unicodedata.name(symbol, "")))
+
+
+def _unknown_before(text: str, start: int) -> int:
+    """Where an unknown mark starts that stands before `start`; `start` itself if there is none."""
+    if found := _BEFORE.search(text, max(0, start - 45), start):
+        return found.start()
+    if text[start] in "~≈<≤≥+" and (found := _SIGN_APART.search(text, max(0, start - 3), start)):
+        return found.start()
+    near = _SYMBOL_BEFORE.search(text, max(0, start - 3), start)
+    return near.start() if near and _is_unknown(near[1], not near[2]) else start
+
+
+def _unknown_after(text: str, end: int) -> int:
+    """Where an unknown mark or unit ends that follows `end`; `end` itself if there is none."""
+    found = _AFTER.match(text, end) or (_GLUED_UNIT.match(text, end) if text[end - 1].isdigit() else None)
+    if not found and (near := _SYMBOL_AFTER.match(text, end)) and _is_unknown(near[2], not near[1]):
+        found = near
+    # A sign that stands apart from this number, and before another, is the other's.
+    is_others = (
+        found and found[0][0].isspace() and not re.search(r"[\w‰‱^⁻⁺]\Z", found[0]) and _NUMBER.match(text, found.end())
+    )
+    return found.end() if found and not is_others else end
+
+
+# The reverse: a value in the spelling of a number.
+
+
+def respell(number: Printed, value: float, places: int | None = None) -> tuple[str, str]:
+    """The sign and digits of `value`, at the precision and in the spelling of `number`."""
+    if places is None:
+        places = len(number.digits.partition(number.decimal)[2])
+    amount = Decimal(f"{abs(value):.14e}").scaleb(-number.magnitude)
+    exponent = ""
+    if number.exponent:
+        power = Decimal(f"{amount:.{places}e}").adjusted() if amount else 0
+        amount, exponent = amount.scaleb(-power), _respell_exponent(number.exponent, power)
+    amount = amount.quantize(Decimal(1).scaleb(-places), ROUND_HALF_EVEN, Context(prec=800))
+    whole, _, fraction = f"{amount:,f}".partition(".")
+    group = re.search(rf"[^0-9{number.decimal}]", number.digits)
+    whole = whole.replace(",", group[0] if group and not number.is_word else "")
+    if whole == "0" and number.digits.startswith(number.decimal):
+        whole = ""
+    if (arrow := number.sign.strip()) in ARROWS:
+        sign = number.sign.replace(arrow, ARROWS[arrow]) if amount and (value < 0) != (arrow in "↓▼") else number.sign
+    elif value < 0 and amount:
+        sign = number.sign if number.sign not in ("", "+") else "-"
+    else:
+        sign = "+" if number.sign == "+" else ""
+    return sign, whole + (number.decimal + fraction if fraction else "") + exponent
+
+
+def _respell_exponent(old: str, power: int) -> str:
+    parts = re.fullmatch(r"([eE]|.*?10\^?)([-+−⁺⁻]?)(.+)", old, re.DOTALL)
+    assert parts  # the grammar admits no other exponent
+    sign = (parts[2] if parts[2] in ("-", "−") else "-") if power < 0 else ("+" if parts[2] in ("+", "⁺") else "")
+    new = sign + str(abs(power)).zfill(len(parts[3]) if parts[3][0] == "0" else 1)
+    return parts[1] + (new if parts[3].isascii() else new.translate(RAISED))
+
+
+def reprint(number: Printed, value: float, places: int | None = None) -> str:
+    """`value`, which is in the printed unit, as `number` would print it, without its hedge or bound."""
+    tail = number.text.rpartition(" ".join((number.digits + number.exponent).split()))[2]
+    tail = re.sub(r"\+| or \w+$", "", tail) or (number.unit or "").replace(POINTS, " points").replace(TIMES, "×")
+    gap = " " if is_physical(number.unit) and tail == number.unit and number.unit not in number.text else ""
+    return "".join(respell(number, value, places)) + gap + tail

@@ -1,15 +1,12 @@
 """The rounding rule: when a printed number is true of a computed one."""
 
 import math
-import re
-from decimal import ROUND_HALF_EVEN, Context, Decimal
 from enum import Enum
 
 from attrs import evolve, frozen
 
-from claimcheck.core.grammar import ARROWS, Printed
-from claimcheck.core.markup import RAISED
-from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
+from claimcheck.core.grammar import Printed
+from claimcheck.core.units import PERCENT
 
 # A number stands for what lies inside its rounding, and not on the edge: else 0.75 would confirm 0.76.
 INSIDE = 1 - 1e-4
@@ -118,43 +115,3 @@ def is_too_fine(number: Printed, quantity: Quantity, factor: float = 1.0) -> boo
     """Whether a number that matches does so only by digits that the file which states the figure does not have."""
     is_finer = quantity.stated and number.step < quantity.slack * factor
     return is_finer and not matches(number, evolve(quantity, slack=0.0), factor)
-
-
-def respell(number: Printed, value: float, places: int | None = None) -> tuple[str, str]:
-    """The sign and digits of `value`, at the precision and in the spelling of `number`."""
-    if places is None:
-        places = len(number.digits.partition(number.decimal)[2])
-    amount = Decimal(f"{abs(value):.14e}").scaleb(-number.magnitude)
-    exponent = ""
-    if number.exponent:
-        power = Decimal(f"{amount:.{places}e}").adjusted() if amount else 0
-        amount, exponent = amount.scaleb(-power), _respell_exponent(number.exponent, power)
-    amount = amount.quantize(Decimal(1).scaleb(-places), ROUND_HALF_EVEN, Context(prec=800))
-    whole, _, fraction = f"{amount:,f}".partition(".")
-    group = re.search(rf"[^0-9{number.decimal}]", number.digits)
-    whole = whole.replace(",", group[0] if group and not number.is_word else "")
-    if whole == "0" and number.digits.startswith(number.decimal):
-        whole = ""
-    if (arrow := number.sign.strip()) in ARROWS:
-        sign = number.sign.replace(arrow, ARROWS[arrow]) if amount and (value < 0) != (arrow in "↓▼") else number.sign
-    elif value < 0 and amount:
-        sign = number.sign if number.sign not in ("", "+") else "-"
-    else:
-        sign = "+" if number.sign == "+" else ""
-    return sign, whole + (number.decimal + fraction if fraction else "") + exponent
-
-
-def _respell_exponent(old: str, power: int) -> str:
-    parts = re.fullmatch(r"([eE]|.*?10\^?)([-+−⁺⁻]?)(.+)", old, re.DOTALL)
-    assert parts  # the grammar admits no other exponent
-    sign = (parts[2] if parts[2] in ("-", "−") else "-") if power < 0 else ("+" if parts[2] in ("+", "⁺") else "")
-    new = sign + str(abs(power)).zfill(len(parts[3]) if parts[3][0] == "0" else 1)
-    return parts[1] + (new if parts[3].isascii() else new.translate(RAISED))
-
-
-def reprint(number: Printed, value: float, places: int | None = None) -> str:
-    """`value`, which is in the printed unit, as `number` would print it, without its hedge or bound."""
-    tail = number.text.rpartition(" ".join((number.digits + number.exponent).split()))[2]
-    tail = re.sub(r"\+| or \w+$", "", tail) or (number.unit or "").replace(POINTS, " points").replace(TIMES, "×")
-    gap = " " if is_physical(number.unit) and tail == number.unit and number.unit not in number.text else ""
-    return "".join(respell(number, value, places)) + gap + tail

@@ -1,4 +1,10 @@
-"""Units of time and size, and what each is worth."""
+"""What is known of units and of the usual metrics, across their spellings."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+# Units of time and size, and what each is worth.
 
 PERCENT, POINTS, TIMES = "%", "points", "times"
 
@@ -56,3 +62,107 @@ def conversion(source: str | None, target: str | None) -> float | None:
     if source in _SHARES and target in _SHARES:
         return _SHARES[source] / _SHARES[target]
     return None
+
+
+# Metric names across their spellings, and what is known of the usual metrics.
+
+_ALIASES = {
+    "ndcg": "ndcgcut",
+    "precision": "p prec",
+    "recall": "r",
+    "mrr": "rr reciprank reciprocalrank meanreciprocalrank",
+    "map": "ap mapcut averageprecision meanaverageprecision",
+    "success": "hit hits hitrate successrate",
+    "rprecision": "rprec",
+    "accuracy": "acc",
+    "exactmatch": "em",
+    "perplexity": "ppl",
+}
+_STANDARD = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
+_ANY_CASE = {spelling.lower(): unit for spelling, unit in SPELLINGS.items()}
+_CUT_AT_K = {"ndcg", "precision", "recall", "mrr", "map", "success", "noise", "contamination", "pass", "accuracy"}
+_HIGHER = (_CUT_AT_K - {"noise", "contamination"}) | {
+    *("rprecision", "bpref", "infap", "exactmatch", "accnorm", "f1", "f1score", "auc", "bleu", "chrf", "rouge1"),
+    *("rouge2", "rougel", "correct", "resolved", "passed", "passrate", "faithfulness", "answerrelevancy"),
+    *("contextprecision", "contextrecall", "factualcorrectness", "answercorrectness"),
+}
+_LOWER = {"noise", "contamination", "latency", "loss", "perplexity", "wer", "cer", "cost", "errorrate", "mae", "mse"}
+# What trec_eval and ir_measures compute beside those, with any options and cutoff.
+_RANKING = (
+    r"(?i)(?:(?:gm_|inf|x?inf|bin|set_?|relative_|set_?rel(?:ative_)?)?(?:m?ap|bpref|r?ndcg(?:_rel|_p|_cut)?)|"
+    r"set_?(?:[pfr]|recall|rel(?:ative_)?p)|relative_p|r-?prec(?:_mult)?|iprec(?:_at_recall)?|11pt_avg|bing|"
+    r"n{0,2}rbp(?:_resid)?|n?err_ia|alpha_n?dcg|(?:ap|p)_ia|strecall|compat|sdcg|ins[tq]|bpm|nerr\d+|m?rr|recip_rank|"
+    r"(?:err|judged|unj|p|r|precision|recall|success)(?=[@(]|_\d))(?:\(.*\))?(?:[@_][\d.,_]+)?"
+)
+
+
+def _split_unit(name: str) -> tuple[str, str | None]:
+    """`latency_ms` and `Latency (ms)` say their unit."""
+    stated = re.fullmatch(r"(.+?)(?:[_ ]([^\W_]+)|\s*[(\[]\s*([^\W_]+|%)\s*[)\]])", name.strip())
+    spelling = stated and (stated[2] or stated[3])
+    # As a suffix, `min`, `B`, `h` and `us` mean other things more often.
+    is_timed = spelling == "us" and re.search(r"(?i)latency|time|duration|elapsed", name)
+    if stated and spelling and (is_timed or spelling not in ("min", "B", "h", "us", "second")):
+        unit = SPELLINGS.get(spelling) or _ANY_CASE.get(spelling.lower())
+        if unit == PERCENT or (is_physical(unit) and (unit != "B" or len(spelling) > 1)):
+            return stated[1], unit
+    return name, None
+
+
+@lru_cache(maxsize=4096)
+def metric_key(name: str) -> str:
+    """One text for all spellings of a metric: `ndcg@10` for `ndcg10`, `nDCG@10` and `ndcg_cut_10`."""
+    folded = name.strip().casefold()
+    cut = re.fullmatch(r"([a-z_ -]+?)(?:[_ ]?at[_ ]?|\s?[@_. -]\s?)?([0-9]{1,9})", folded)
+    base = re.sub(r"[\s_-]", "", cut[1] if cut else folded)
+    # A lone letter is a metric only with a separator: `p95` is a percentile and `r2` is R².
+    lone = len(base) == 1 and not (cut and re.search(r"[@_.]", folded))
+    base = base if lone else _STANDARD.get(base, base)
+    if cut and base in _CUT_AT_K:
+        return f"{base}@{int(cut[2])}"
+    return re.sub(r"[\s_-]", "", folded) if cut else base
+
+
+def _metric_stem(name: str) -> str:
+    """The key without a stated unit: `latency` for `latency_ms`."""
+    return metric_key(_split_unit(name)[0])
+
+
+def find_metric(wanted: str, names: Iterable[str]) -> str | None:
+    known = list(names)
+    if wanted in known:
+        return wanted
+    for key in (metric_key, _metric_stem):
+        if found := [name for name in known if key(name) == metric_key(wanted)]:
+            return found[0] if len(found) == 1 else None
+    return None
+
+
+def unit_in_name(name: str) -> str | None:
+    return _split_unit(name)[1]
+
+
+def usual_direction(name: str) -> str | None:
+    # lm-evaluation-harness appends a filter after a comma, and Ragas its options in brackets.
+    base = _metric_stem(re.sub(r",.*|\(\w+=.*|(?i:[_ ]\(?(?:usd|eur)\)?)$", "", name)).partition("@")[0]
+    if base in _LOWER or (base in ("time", "duration", "elapsed") and is_time(unit_in_name(name))):
+        return "lower"
+    return "higher" if base in _HIGHER else None
+
+
+def is_ranking_measure(name: str) -> bool:
+    """Whether the metric follows from a ranking and its judgments alone."""
+    return bool(re.fullmatch(_RANKING, name))
+
+
+def is_rate(name: str) -> bool:
+    """Whether the metric is known to lie between 0 and 1."""
+    return _metric_stem(name).partition("@")[0] in _CUT_AT_K | {"rprecision", "exactmatch", "f1", "resolved"}
+
+
+def may_be_multiple(name: str, is_fraction: bool) -> bool:
+    """Whether a score may be a ratio or a number of times: by its name, or since it is no known metric and no share."""
+    is_named = re.search(
+        r"(?i)(?<![a-z])(?:ratio|speed_?up|slowdown|factor|multipl\w+|relative|rtfx?|x)(?![a-z])", name
+    )
+    return bool(is_named) or not (is_fraction or usual_direction(name))

@@ -10,10 +10,9 @@ from claimcheck.core.check import OK, Judgement, check
 from claimcheck.core.estimates import critical_value, two_sided_p
 from claimcheck.core.figures import STATISTICS, Figures, Undefined
 from claimcheck.core.grammar import Printed
-from claimcheck.core.metrics import is_rate
 from claimcheck.core.rounding import Kind
 from claimcheck.core.samples import Sample
-from claimcheck.core.units import PERCENT, is_physical
+from claimcheck.core.units import PERCENT, is_physical, is_rate
 
 INCONCLUSIVE = "inconclusive"
 

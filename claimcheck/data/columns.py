@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from attrs import define, evolve, field
 
-from claimcheck.data.entries import DataEntry
+from claimcheck.data.model import DataEntry
 from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
 from claimcheck.importers import delimited, parquet
 from claimcheck.importers.cells import CellReader, Scores, Stray, texts
@@ -19,7 +19,7 @@ from claimcheck.importers.formats import Stored
 from claimcheck.importers.importing import ReadOptions, format_of, read_as, source_from
 from claimcheck.importers.table import Source, Table, columns_of, fields_of, id_column
 from claimcheck.importers.totals import drop_totals
-from claimcheck.io.strictjson import json_lines
+from claimcheck.io.jsontext import json_lines
 
 REAL, TEXT = "REAL", "TEXT"
 FILE, LINE, JSON = "_file", "_line", "_json"

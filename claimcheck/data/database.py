@@ -1,4 +1,4 @@
-"""Tables in SQLite, and a stranger's queries on them. All of this runs in the process that sandbox.py starts."""
+"""Tables in SQLite, and a stranger's queries on them. All of this runs in the process that tables.py starts."""
 
 import json
 import re
@@ -15,13 +15,11 @@ from attrs import astuple, evolve, frozen
 from claimcheck import limits
 from claimcheck.data import functions
 from claimcheck.data.columns import FILE, JSON, LINE, TEXT, Column, Rows, distinct_names, rows_of_files, typed_columns
-from claimcheck.data.entries import DataEntry
-from claimcheck.data.paths import paths_in
-from claimcheck.data.pitfalls import in_real_numbers, misuses
-from claimcheck.data.results import Answer, DescribedColumn, DescribedTable, Evidence, JsonPath, NotLoaded
-from claimcheck.errors import ClaimcheckError, shorten, suggest
-from claimcheck.importers.batches import Read, read_batches
+from claimcheck.data.functions import in_real_numbers, misuses
+from claimcheck.data.model import Answer, DataEntry, DescribedColumn, DescribedTable, Evidence, JsonPath, NotLoaded
+from claimcheck.errors import ClaimcheckError, count, listing, shorten, suggest
 from claimcheck.importers.formats import Stored
+from claimcheck.importers.importing import Read, read_batches
 from claimcheck.importers.table import Table
 
 _TABLE_FUNCTIONS = ("json_each", "json_tree")
@@ -235,7 +233,7 @@ class Database:
                 spread = f"select {own} and rowid % {table.rows // _SAMPLED_ROWS + 1} = 0"
                 with suppress(ValueError, RecursionError):
                     nodes = [json.loads(one) for (one,) in self._data.execute(spread)]
-                    paths += (JsonPath(column.name, *one) for one in paths_in(nodes, "$", column.name == JSON))
+                    paths += (JsonPath(column.name, *one) for one in _paths_in(nodes, "$", column.name == JSON))
             shown = [shorten(one, 80) if isinstance(one, str) and column.name != FILE else one for one in values]
             are_few = len(values) <= _FEW_VALUES and not any(isinstance(one, float) and one % 1 for one in values[3:])
             few = tuple(shown) if are_few and not is_json and column.name != LINE else ()
@@ -324,3 +322,89 @@ def _joined(parts: Iterable[Evidence]) -> Evidence:
 
 def _whole(cell: Any) -> Any:
     return cell.encode("utf-8", "replace").decode() if isinstance(cell, str) else cell
+
+
+# The shape of nested JSON in a few lines: what repeats is said once.
+
+_MOST_NODES, _MOST_MEMBERS = 2000, 40
+
+
+def _paths_in(nodes: Sequence[Any], path: str = "$", has_columns: bool = False) -> Iterator[tuple[str, str]]:
+    """Each path with what it holds, for values that all stand at `path`. Plain members may be columns already."""
+    nodes = nodes[:: -(-len(nodes) // _MOST_NODES) or 1]
+    plain = [node for node in nodes if not isinstance(node, dict | list) and node is not None]
+    if plain and not has_columns:
+        yield path, listing(map(_example, dict.fromkeys(plain)), 3)
+    if arrays := [node for node in nodes if isinstance(node, list)]:
+        least, most = min(map(len, arrays)), max(map(len, arrays))
+        size = (f"{least:,} to " if least < most else "") + count(most, "element")
+        inner = list(_paths_in([item for array in arrays for item in array], f"{path}[]"))
+        own = inner.pop(0)[1] if inner and inner[0][0] == f"{path}[]" else None
+        yield f"{path}[]", f"{size}: {own}" if own else size
+        yield from inner
+    if objects := [node for node in nodes if isinstance(node, dict)]:
+        yield from _members(objects, path, has_columns)
+
+
+def _members(objects: Sequence[dict[str, Any]], path: str, has_columns: bool) -> Iterator[tuple[str, str]]:
+    members: dict[str, list[Any]] = defaultdict(list)
+    for key, value in (member for node in objects for member in node.items() if member[1] is not None):
+        members[key].append(value)
+    plain = {key: own[0] for key, own in members.items() if all(map(_is_plain, own))}
+    nested = {key: own for key, own in members.items() if key not in plain}
+    if plain and not has_columns:
+        yield path, _listed(plain)
+    if alike := _alike({key: _outline(own[0]) for key, own in nested.items()}):
+        yield f"{path}.*", f"{count(len(alike), 'key')}: {listing(alike, 12)}"
+        yield from _paths_in([value for key in alike for value in nested.pop(key)], f"{path}.*")
+    for key, own in nested.items():
+        yield from _paths_in(own, f"{path}.{key if re.fullmatch(r'[A-Za-z0-9_@-]+', key) else _example(key, 200)}")
+
+
+def _is_plain(value: Any) -> bool:
+    """A pair of numbers, such as an interval, is shown as it is."""
+    is_pair = isinstance(value, list) and len(value) == 2 and all(isinstance(one, int | float) for one in value)
+    return is_pair or not isinstance(value, dict | list)
+
+
+def _outline(node: Any, depth: int = 2) -> set[tuple[str, ...]]:
+    """The keys of a value, and the keys under those. Ids that differ only by their digits are one key."""
+    if isinstance(node, list):
+        return {("[]", *rest) for rest in _outline(node[0], depth)} if node else set()
+    if not isinstance(node, dict) or not depth:
+        return {()}
+    return {(_stem(key), *rest) for key, one in islice(node.items(), 50) for rest in _outline(one, depth - 1)}
+
+
+def _alike(outlines: Mapping[str, set[tuple[str, ...]]]) -> list[str]:
+    """The most members that share over half of their outline with one of the first few."""
+    groups = (
+        [key for key, own in outlines.items() if 2 * len(own & model) > len(own | model)]
+        for model in islice(outlines.values(), 20)
+    )
+    largest = max(groups, key=len, default=[])
+    return largest if len(largest) >= min(3, max(2, len(outlines))) else []
+
+
+def _stem(key: str) -> str:
+    return re.sub(r"\d+", "0", key)
+
+
+def _listed(members: Mapping[str, Any]) -> str:
+    """Of many, one for all that differ only by their digits, such as ndcg_at_1 and ndcg_at_10."""
+    shown = (
+        list(members)
+        if len(members) <= _MOST_MEMBERS
+        else list({_stem(key): key for key in reversed(list(members))}.values())[::-1]
+    )
+    shown = shown[:_MOST_MEMBERS]
+    more = f", and {len(members) - len(shown):,} more such" if len(shown) < len(members) else ""
+    return ", ".join(f"{shorten(key)}={_example(members[key])}" for key in shown) + more
+
+
+def _example(value: Any, width: int = 30) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_example, value))}]"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return json.dumps(shorten(value, width) if isinstance(value, str) else value, ensure_ascii=False)

@@ -1,16 +1,18 @@
 """Inspect logs: `.json`, or `.eval`, which is a zip."""
 
+import math
+import re
+import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from claimcheck import limits
 from claimcheck.errors import ClaimcheckError, count
-from claimcheck.importers.inspect_reducers import reducer_named
-from claimcheck.importers.reconciling import agrees, is_score, no_mean, plain_mean, refuse, stand_ins
 from claimcheck.importers.table import Source, Stated, Table, flatten, known_conditions, public_name, table_of
-from claimcheck.io.reading import decode
-from claimcheck.io.strictjson import parse_json
+from claimcheck.importers.totals import agrees, is_score, no_mean, plain_mean, refuse, stand_ins
+from claimcheck.io.files import decode
+from claimcheck.io.jsontext import parse_json
 from claimcheck.runs.model import MetricInfo
 
 _GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0, "yes": 1, "no": 0}
@@ -24,7 +26,7 @@ def recognises(source: Source) -> bool:
 
 
 def _from_zip(source: Source) -> tuple[dict[str, Any], Iterator[Sample]]:
-    from claimcheck.io.archives import Archive
+    from claimcheck.io.folders import Archive
 
     archive = Archive(source.data, source.name)
 
@@ -156,7 +158,7 @@ def _add_results(table: Table, log: dict[str, Any], metrics: dict[tuple[str, str
 
 def _reduce(table: Table, column: str, reducer: str, figures: dict[str, Any], is_whole: bool) -> None:
     cells, ids = table.columns[column], list(map(str, table.columns["id"]))
-    reduce = reducer_named(reducer, len(set(table.columns["epoch"])))
+    reduce = _reducer_named(reducer, len(set(table.columns["epoch"])))
     has_words = any(isinstance(cell, str | list) for cell in cells)
     if reduce is None or (has_words and reducer != "mean"):
         refuse(table, column, f"reduced over its epochs by '{reducer}', which cannot be reproduced")
@@ -176,3 +178,46 @@ def _reduce(table: Table, column: str, reducer: str, figures: dict[str, Any], is
             table.stated.append(Stated(column, kind, stated, tolerance=1e-4))
             if kind == "mean" and is_whole and scores and not has_words and not agrees(found, stated, 1e-4):
                 refuse(table, column, no_mean(found, stated, "the log"))
+
+
+# Inspect's ways to make one score of a sample's epochs.
+
+Reducer = Callable[[list[float]], float]
+
+
+def _right(scores: list[float]) -> int:
+    return sum(score >= 1 for score in scores)
+
+
+def _share_of_draws(good: int, scores: list[float], k: int) -> float:
+    """The chance that k epochs drawn from all are among `good` of them."""
+    return math.comb(good, k) / math.comb(len(scores), k) if len(scores) >= k else math.nan
+
+
+_PLAIN: dict[str, Reducer] = {
+    "mean": statistics.fmean,
+    "median": statistics.median,
+    "mode": statistics.mode,
+    "max": max,
+    "min": min,
+}
+_WITH_K: dict[str, Callable[[list[float], int], float]] = {
+    "at_least": lambda scores, k: float(_right(scores) >= k),
+    "pass_at": lambda scores, k: 1 - _share_of_draws(len(scores) - _right(scores), scores, k),
+    "pass_k": lambda scores, k: _share_of_draws(_right(scores), scores, k),
+}
+
+
+def _majority(scores: list[float], epochs: int) -> float:
+    """The score of over half the epochs, counting those that have none."""
+    likeliest = statistics.mode(scores)
+    return likeliest if 2 * scores.count(likeliest) > epochs else math.nan
+
+
+def _reducer_named(name: str, epochs: int) -> Reducer | None:
+    if name == "majority":
+        return lambda scores: _majority(scores, epochs)
+    if (found := re.fullmatch(r"(\w+)_([0-9]{1,4})", name)) and found[1] in _WITH_K:
+        reduce, k = _WITH_K[found[1]], int(found[2])
+        return lambda scores: reduce(scores, k)
+    return _PLAIN.get(name)

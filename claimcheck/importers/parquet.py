@@ -7,7 +7,7 @@ from claimcheck import limits
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.delimited import UNNAMED_INDEX
 from claimcheck.importers.table import Source, Table, flatten
-from claimcheck.io.reading import unreadable
+from claimcheck.io.files import unreadable
 
 
 def recognises(source: Source) -> bool:

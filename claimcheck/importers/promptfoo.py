@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from claimcheck.errors import ClaimcheckError, count
-from claimcheck.importers.reconciling import agrees, is_score, plain_mean, refuse, stand_ins
 from claimcheck.importers.table import Source, Stated, Table, flatten, known_conditions, public_name, table_of
+from claimcheck.importers.totals import agrees, is_score, plain_mean, refuse, stand_ins
 from claimcheck.runs.model import MetricInfo
 
 _REAL_ERROR = 2

@@ -3,14 +3,17 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 
+import numpy as np
 from attrs import field, frozen
 
-from claimcheck.errors import ClaimcheckError, listing, shorten
-from claimcheck.importers.cells import texts
+from claimcheck.core.estimates import Floats
+from claimcheck.core.units import metric_key
+from claimcheck.errors import ClaimcheckError, count, listing, shorten
+from claimcheck.importers.cells import CellReader, Scores, texts
 from claimcheck.importers.delimited import UNNAMED_INDEX
 from claimcheck.importers.table import Table, id_column, plain_name
 
@@ -153,7 +156,7 @@ def _flag_for(table: Table, name: str, distinct_ids: int) -> str | None:
     return "--split" if known or (size * distinct_ids <= 2 * len(table) and not is_task) else "--id"
 
 
-def separating_flags(table: Table, used: Sequence[str], ids: Sequence[str]) -> list[tuple[str, str]]:
+def _separating_flags(table: Table, used: Sequence[str], ids: Sequence[str]) -> list[tuple[str, str]]:
     """The flags, each with its column, that would tell a table's repeated ids apart."""
     keys = list(zip(*(texts(table.columns[name]) for name in used), strict=True))
     distinct_ids = len(set(zip(*(texts(table.columns[name]) for name in ids), strict=True)))
@@ -174,7 +177,7 @@ def repeated_id(
     table: Table, first: int, second: int, value: str, used: Sequence[str], ids: Sequence[str]
 ) -> ClaimcheckError:
     meanings = {"--trial": "repeats of each query", "--split": "a run for each system", "--id": "ids that restart"}
-    flags = separating_flags(table, used, ids)
+    flags = _separating_flags(table, used, ids)
     typed = [("--id", name) for name in ids if any(flag == "--id" for flag, _ in flags)] + flags
     advice = (
         f"use {' '.join(f'{flag} {shlex.quote(name)}' for flag, name in typed)} "
@@ -195,3 +198,70 @@ def repeated_id(
         f"{table.place(second)}: the id '{shorten(value, 40)}' repeats (first at {table.place(first)}); "
         f"{advice if flags else fallback}"
     )
+
+
+# Scores that a file only implies: from a prediction and a gold answer, from a rank, or from an outcome in words.
+
+OUTCOMES = dict.fromkeys(("correct", "pass", "passed", "resolved", "solved", "success", "yes"), 1.0)
+OUTCOMES |= dict.fromkeys(("wrong", "incorrect", "fail", "failed", "failure", "unresolved", "unsolved", "no"), 0.0)
+CUTS = (1, 3, 5, 10)
+
+
+def as_answer(text: str) -> str:
+    """An answer as it is compared: without case or padding, and with 1.0 the same as 1."""
+    return text.strip().casefold().removesuffix(".0")
+
+
+def agreement(predicted: list[str], gold: list[str]) -> Floats:
+    """1 where the two are the same answer. A blank prediction is wrong, and without a gold answer there is no score."""
+    pairs = zip(map(as_answer, predicted), map(as_answer, gold), strict=True)
+    return np.array([float(one == other) if other else np.nan for one, other in pairs])
+
+
+def rank_scores(ranks: Floats, cuts: Iterable[int] = CUTS) -> dict[str, Floats]:
+    """MRR and hit@k. A blank, or a rank under 1, means that nothing was found, and scores 0."""
+    found = np.where(ranks >= 1, ranks, np.inf)
+    return {"mrr": 1 / found} | {f"hit@{k}": (found <= k).astype(np.float64) for k in cuts}
+
+
+# `--match` and `--rank`: the scores that a table implies, added to it as columns.
+
+
+def add_implied(table: Table, choices: Choices, match: Sequence[str] | None, rank: str | None) -> None:
+    if match:
+        if isinstance(match, str) or len(match) != 2:
+            raise ClaimcheckError("--match compares two columns; give the prediction's, and then the gold answer's")
+        predicted, gold = (table.column(name, "--match") for name in match)
+        if predicted == gold:
+            raise ClaimcheckError(f"{table.file}: --match names '{gold}' twice; give the prediction's column first")
+        for name in (predicted, gold):
+            if any(isinstance(cell, list | dict) for cell in table.columns[name]):
+                raise ClaimcheckError(f"{table.file}: '{name}' holds lists; --match needs one answer in each cell")
+        scores = agreement(texts(table.columns[predicted]), texts(table.columns[gold]))
+        _add(table, {"accuracy": scores}, [predicted, gold], "--match")
+    if rank:
+        column = table.column(rank, "--rank")
+        ranks = CellReader(table, choices.words, choices.decimal).scores(column, required=True)
+        assert isinstance(ranks, Scores)  # or it has raised
+        asked = (re.fullmatch(r"success@(\d+)", metric_key(name)) for name in choices.metrics)
+        _add(
+            table,
+            rank_scores(ranks.values, sorted({*CUTS, *(int(one[1]) for one in asked if one)})),
+            [column],
+            "--rank",
+        )
+        if zeros := int((ranks.values == 0).sum()):
+            table.notes.append(
+                f"{table.file}: '{column}' is 0 in {count(zeros, 'record')}, which is read as not found; "
+                "if ranks count from 0, add 1 to them"
+            )
+
+
+def _add(table: Table, scores: dict[str, Floats], sources: list[str], flag: str) -> None:
+    for name, values in scores.items():
+        for own in [one for one in table.columns if metric_key(one) == metric_key(name) and one not in sources]:
+            table.notes.append(f"{table.file}: its own '{own}' is left out, as {flag} gives {name}")
+            del table.columns[own]
+        table.columns[name] = values.tolist()
+        table.metrics = table.metrics and [*table.metrics, name]
+    table.left_out |= {name: f"read by {flag}" for name in sources if name not in scores}

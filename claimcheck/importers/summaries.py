@@ -8,13 +8,13 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from claimcheck.core.metrics import find_metric, unit_in_name, usual_direction
+from claimcheck.core.units import find_metric, unit_in_name, usual_direction
 from claimcheck.errors import ClaimcheckError, count, listing, shorten, suggest
 from claimcheck.importers import delimited, parquet
-from claimcheck.importers.assembling import run_name
 from claimcheck.importers.cells import CellReader, Scores, texts
+from claimcheck.importers.json_records import KEY, NAME_LENGTH, tables_in
 from claimcheck.importers.roles import PART_NAMES, PARTS, Choices, is_bookkeeping, long_columns, names_systems
-from claimcheck.importers.shapes import KEY, NAME_LENGTH, tables_in
+from claimcheck.importers.slices import run_name
 from claimcheck.importers.table import Source, Table, id_column, plain_name, public_name
 from claimcheck.importers.totals import is_total
 from claimcheck.runs.model import Measurement

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from claimcheck.errors import ClaimcheckError
-from claimcheck.importers.reconciling import stand_ins
 from claimcheck.importers.table import Source, Stated, Table
+from claimcheck.importers.totals import stand_ins
 
 # `unresolved_ids` leaves out errors and empty patches, so it alone would overstate the rate.
 _SUBMITTED = ("submitted_ids", "resolved_ids", "unresolved_ids", "error_ids", "empty_patch_ids", "completed_ids")

@@ -8,8 +8,8 @@ from typing import Any
 from attrs import define, field, frozen
 
 from claimcheck.errors import ClaimcheckError, suggest
-from claimcheck.io.reading import decode
-from claimcheck.io.strictjson import json_lines, parse_json
+from claimcheck.io.files import decode
+from claimcheck.io.jsontext import json_lines, parse_json
 from claimcheck.runs.model import MetricInfo
 
 Progress = Callable[[int, int], None]

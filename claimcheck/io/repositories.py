@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import product
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
@@ -12,8 +13,8 @@ from urllib.parse import quote, unquote, urlsplit
 from attrs import frozen
 
 from claimcheck.errors import Absent, ClaimcheckError
-from claimcheck.io.folders import Folder
-from claimcheck.io.reading import is_url, read_bytes
+from claimcheck.io.files import PathLike, is_url, read_bytes
+from claimcheck.io.folders import CLAIMS_FILE, DiskFolder, Folder, exists, is_audit_page
 
 GITHUB = "https://github.com"
 _ON_GITHUB = re.compile(
@@ -55,7 +56,7 @@ def open_repository(where: str) -> Iterator[Repository]:
         return
     from tempfile import TemporaryDirectory
 
-    from claimcheck.io.archives import Archive
+    from claimcheck.io.folders import Archive
 
     name = without_secrets(where)
     data, part = _download(where) if is_url(where) else (read_bytes(where), ".")
@@ -76,13 +77,13 @@ def open_repository(where: str) -> Iterator[Repository]:
             yield Repository(scratch, page or "index.html")
 
 
-def is_on_github(url: str) -> bool:
+def _is_on_github(url: str) -> bool:
     return bool(_ON_GITHUB.fullmatch(url))
 
 
-def github_folder(url: str) -> Folder:
+def _github_folder(url: str) -> Folder:
     """The folder that a link into a repository points to."""
-    from claimcheck.io.archives import ZipFolder
+    from claimcheck.io.folders import ZipFolder
 
     data, part = _download(url)
     return ZipFolder(data, url, part)
@@ -108,3 +109,26 @@ def _download(url: str) -> tuple[bytes, str]:
             data = fetch_typed(f"{GITHUB}/{link[1] or link[3]}/archive/{kind}{quote('/'.join(steps[:at]))}.zip")
             return data, posixpath.normpath("/".join(steps[at:]).replace("\\", "/"))
     raise Absent(f"{name}: not found; check the address and that it is public, or clone it and name the folder")
+
+
+# From what a user names to the kind of folder that it is.
+
+
+def open_folder(where: PathLike, root: PathLike | None = None) -> tuple[Folder, str]:
+    """The folder, and the claims file's name in it, given a folder, a claims file, an audit page, a zip or a URL."""
+    if is_url(os.fspath(where)):
+        from claimcheck.io.web import WebFolder, open_url
+
+        folder, name = open_url(os.fspath(where))
+        if isinstance(folder, WebFolder) and _is_on_github(address := folder.shown("").rstrip("/")):
+            folder.download = partial(_github_folder, address)
+        return folder, name
+    path = Path(where)
+    if path.suffix.lower() == ".zip" and not path.is_dir():
+        from claimcheck.io.folders import ZipFolder
+
+        return ZipFolder(read_bytes(path), path.as_posix()), CLAIMS_FILE
+    if exists(path) and path.is_dir():
+        return DiskFolder(path, root), CLAIMS_FILE
+    is_page = path.suffix.lower() in (".html", ".htm") and is_audit_page(read_bytes(path).decode("latin-1"))
+    return DiskFolder(path.parent, root), CLAIMS_FILE if is_page else path.name

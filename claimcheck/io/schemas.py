@@ -1,16 +1,24 @@
-"""Hold a document against a JSON Schema from `schemas/`, and say in plain words what is wrong."""
+"""Between JSON and the models: checking a document against its schema, and converting in both directions."""
 
 import json
-from collections.abc import Iterator, Sequence
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from attrs import has
+from cattrs import BaseConverter
+
+from claimcheck.core.results import public_fields
 from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
-from claimcheck.io.strictjson import json_path
+from claimcheck.io.jsontext import json_path
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
+
+# Hold a document against a JSON Schema from `schemas/`, and say in plain words what is wrong.
 
 FORMAT = 1
 _TYPE_WORDS = {"object": "an object", "array": "a list", "string": "text", "number": "a number", "null": "null"}
@@ -18,7 +26,7 @@ _TYPE_WORDS |= {"integer": "a whole number", "boolean": "true or false"}
 
 
 @cache
-def load_schema(kind: str) -> dict[str, Any]:
+def _load_schema(kind: str) -> dict[str, Any]:
     package = Path(__file__).parent.parent
     # A wheel carries the schemas inside the package; a checkout has them beside it.
     folder = package / "schemas" if (package / "schemas").is_dir() else package.parent / "schemas"
@@ -51,7 +59,7 @@ def check_schema(document: Any, kind: str, name: str) -> None:
 def _validator(kind: str, part: str | None) -> Any:
     from jsonschema import Draft202012Validator
 
-    whole = Draft202012Validator(schema := load_schema(kind))
+    whole = Draft202012Validator(schema := _load_schema(kind))
     return whole.evolve(schema=schema["$defs"][part]) if part else whole
 
 
@@ -76,3 +84,41 @@ def _explain(error: "ValidationError") -> Iterator[str]:
         yield "this is empty; fill it in or remove it"
     else:
         yield f"{found} is not allowed. {schema.get('description') or shorten(error.message, 100)}"
+
+
+# The one converter between JSON, whose keys are in camelCase, and models and results, whose fields are not.
+
+# cattrs coerces (null to "None", 3.9 to 3), so it is given only what a schema has passed.
+converter = BaseConverter(detailed_validation=False)
+
+
+@cache
+def field_name(key: str) -> str:
+    return re.sub(r"[A-Z]", lambda capital: f"_{capital[0].lower()}", key)
+
+
+@cache
+def _key(name: str) -> str:
+    return re.sub(r"_(.)", lambda found: found[1].upper(), name)
+
+
+def _model(members: Mapping[str, Any], model: type) -> Any:
+    return converter.structure_attrs_fromdict({field_name(key): one for key, one in members.items()}, model)
+
+
+def _members(result: Any) -> dict[str, Any]:
+    return {_key(name): converter.unstructure(one) for name, one in public_fields(result).items()}
+
+
+converter.register_structure_hook_func(has, _model)
+converter.register_unstructure_hook_func(has, _members)
+converter.register_unstructure_hook(Mapping, lambda members: {k: converter.unstructure(v) for k, v in members.items()})
+converter.register_unstructure_hook(float, lambda value: float(value) if math.isfinite(value) else None)
+
+
+# A result as JSON: its fields in camelCase, at full precision, with null for what is undefined.
+
+
+def as_json(result: Any) -> str:
+    # ASCII only, so that it is safe on any console and no control character gets through.
+    return json.dumps(converter.unstructure(result), indent=2, allow_nan=False).replace("\x7f", "\\u007f")

@@ -17,8 +17,8 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from claimcheck import limits
 from claimcheck.errors import Absent, ClaimcheckError
+from claimcheck.io.files import read_limited, unzipped
 from claimcheck.io.folders import CLAIMS_FILE, Folder, inside, is_audit_page
-from claimcheck.io.reading import read_limited, unzipped
 
 Origin = tuple[str, str, int]
 _SILENCE_SECONDS = 20
@@ -181,7 +181,7 @@ def open_url(url: str) -> tuple[Folder, str]:
     address, _, query = raw_url(url).partition("#")[0].partition("?")
     parent, _, last = address.rpartition("/")
     if urlsplit(address).path.lower().endswith(".zip"):
-        from claimcheck.io.archives import ZipFolder
+        from claimcheck.io.folders import ZipFolder
 
         return ZipFolder(fetch_typed(url), address), CLAIMS_FILE
     if urlsplit(address).path.lower().endswith(".json"):

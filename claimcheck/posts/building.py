@@ -3,15 +3,15 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from html import unescape
 
-from attrs import define, evolve
+from attrs import define, evolve, field
 
 from claimcheck import limits
 from claimcheck.core.markup import SCRIPTS, WIDE, left_over_edits, maths_edits, script_edits
 from claimcheck.errors import ClaimcheckError
 from claimcheck.posts.elements import BLOCKS, CELLS, HEADINGS, OUTSIDE, VOID, Element, child_of, is_icon
-from claimcheck.posts.grids import GridBuilder
 from claimcheck.posts.model import (
     BOLD,
     CODE,
@@ -24,6 +24,81 @@ from claimcheck.posts.model import (
     PostTable,
     styled_runs,
 )
+
+# A table's cells as they arrive, row by row, to its grid.
+
+
+@define
+class GridBuilder:
+    caption: Block | None = None
+    row: int = -1
+    # LaTeX gives a cell's span from inside it, types the places under it as empty cells, and ends the head with a rule.
+    is_latex: bool = False
+    span: tuple[int, int] = (1, 1)
+    ruled_rows: list[int] = field(factory=list)
+    _column: int = 0
+    _cells: dict[tuple[int, int], Block] = field(factory=dict)
+    _data_rows: set[int] = field(factory=set)
+
+    def next_row(self) -> None:
+        self.row, self._column = self.row + 1, 0
+
+    def place(self, cell: Block, span: tuple[int, int], is_data: bool) -> int:
+        """Puts the cell in the next place, and says how many it takes. A negative span of rows runs upwards."""
+        rows, columns = self.span if self.is_latex else span
+        while not self.is_latex and (self.row, self._column) in self._cells:
+            self._column += 1
+        for row in range(self.row, self.row + rows, 1 if rows > 0 else -1):
+            for column in range(self._column, self._column + columns):
+                taken = self._cells.get((row, column))
+                if not taken or (self.is_latex and cell.text and (row == self.row or not taken.text)):
+                    self._cells[row, column] = cell
+        if cell.text and (is_data or self.is_latex):
+            self._data_rows.add(self.row)
+        self._column, self.span = self._column + columns, (1, 1)
+        return abs(rows) * columns
+
+    @property
+    def _width(self) -> int:
+        return max((column + 1 for _, column in self._cells), default=0)
+
+    @property
+    def size(self) -> int:
+        return self._width * (self.row + 1)
+
+    def tables(self, empty: Block) -> list[PostTable]:
+        """The table, unless it has no rows."""
+        width, kept = self._width, sorted(self._data_rows) if self.is_latex else range(self.row + 1)
+        rows = [[self._cells.get((row, column), empty) for column in range(width)] for row in kept]
+        if not self.is_latex:
+            return [PostTable(rows, max(1, min(self._data_rows, default=1)), self.caption)]
+        used = [column for column in range(width) if any(row[column].text for row in rows)]  # the others are spacers
+        rows = [[row[column] for column in used] for row in rows]
+        above_rules = (sum(row < rule for row in kept) for rule in self.ruled_rows)
+        return [PostTable(rows, _head_size(rows, next(filter(None, above_rules), 1)), self.caption)] if rows else []
+
+
+def _head_size(rows: Sequence[Sequence[Block]], above_rule: int) -> int:
+    """The rows above the first rule that hold no results, and those that a cell of the head reaches or divides into."""
+    size = 1
+    while size < len(rows) - 1:
+        above, row = rows[size - 1], rows[size]
+        has_results = any(re.match(r"\W{0,2}\d+(?:[.,]\d|\s?%)", cell.text) for cell in row[1:] if cell not in above)
+        is_divided = any(
+            above[at].text and above[at] is above[at - 1] and row[at] is not row[at - 1] for at in range(2, len(row))
+        )
+        is_reached = any(cell.text and cell is over for cell, over in zip(row, above, strict=True))
+        is_above_rule = size < above_rule <= min(4, len(rows) - 1)
+        has_own_label = row[0].text and row[0] is not above[0] and any(cell.text[:1].isdigit() for cell in row[1:])
+        if not (is_reached or (is_divided and (is_above_rule or not has_own_label))) and (
+            has_results or has_own_label or not is_above_rule
+        ):
+            break
+        size += 1
+    return size
+
+
+# Tags and text, in order, to blocks and tables. Markdown, HTML and LaTeX all arrive here.
 
 # A lone space may group thousands, so every other gap is kept apart from it.
 _GAP = re.compile(r"^[\s\u200b\ufeff]+|[\s\u200b\u2060\u00ad\ufeff]{2,}|[^\S \n]|[\u200b\u2060\u00ad\ufeff]|\s\Z")
@@ -287,3 +362,56 @@ class Builder:
         if not self._whole_page or 3 * (sizes["article"] + sizes["main"]) < sizes[""] + sizes["teaser"]:
             return {"", "main", "article", "teaser"}
         return {"main", "article"} if sizes["main"] + sizes["article"] else {""}
+
+
+# HTML to tags and text.
+#
+# Not `html.parser`: before Python 3.13.4 it takes quadratic time on unclosed markup, and posts come from strangers.
+
+TAG = r"""<(/?)([A-Za-z][-\w:.]*)((?=[\s/>])[^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*){0,100}|\s[^<>]*)>"""
+_MARKUP = re.compile(rf"{TAG}|<!--|<[!?][^<>]*>|&#?\w{{1,32}};?")
+_ATTRIBUTE = re.compile(r"""([-\w:]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']*)))?""")
+_RAW = ("script", "style", "textarea")
+
+
+def feed_html(builder: Builder, html: str, offsets: Sequence[int], ignored: Container[str] = ()) -> None:
+    """`offsets` holds each character's place in the source file. The `ignored` tags are only being talked about."""
+    done = 0
+    unclosed: set[str] = set()
+
+    def past(closing: str, start: int) -> int:
+        # What is never closed stays text: a number that is hidden by mistake would go unchecked.
+        found = None if closing in unclosed else re.compile(closing, re.IGNORECASE).search(html, start)
+        if not found:
+            unclosed.add(closing)
+        return found.end() if found else start
+
+    while markup := _MARKUP.search(html, done):
+        start = markup.start()
+        builder.text(html[done:start], offsets[done:start])
+        done, tag = markup.end(), (markup[2] or "").lower()
+        if markup[0].startswith("&"):
+            text = unescape(markup[0]) if len(markup[0]) < 34 and not re.match(r"&#\w{9}", markup[0]) else markup[0]
+            builder.text(text, offsets[start:done] if text == markup[0] else [offsets[start]] * len(text))
+        elif markup[0] == "<!--":
+            done = past("-->", done)
+        elif tag in ignored:
+            builder.gap()
+        elif markup[1]:
+            builder.close(tag)
+        elif tag in _RAW:
+            done = past(rf"</{tag}\s{{0,9}}>", done)
+        elif tag:
+            _open(builder, tag, markup, offsets)
+    builder.text(html[done:], offsets[done:])
+
+
+def _open(builder: Builder, tag: str, markup: re.Match[str], offsets: Sequence[int]) -> None:
+    attributes = {one[1].lower(): one for one in _ATTRIBUTE.finditer(markup.string, *markup.span(3))}
+    builder.open(tag, {name: one[2] or one[3] or one[4] or "" for name, one in attributes.items()})
+    if tag in ("img", "i", "span"):
+        builder.icon(markup[3], offsets[markup.start()])
+    if tag == "img" and (alt := attributes.get("alt")) and alt[2]:
+        builder.apart(alt[2], offsets[slice(*alt.span(2))])
+    if markup[3].endswith("/") and tag not in ("td", "th", "tr", "table"):
+        builder.close(tag)

@@ -9,10 +9,9 @@ from unicodedata import normalize
 from claimcheck.core.markup import LOOKS, SYMBOLS
 from claimcheck.posts import latex_commands as known
 from claimcheck.posts.building import Builder
-from claimcheck.posts.latex_files import Files
+from claimcheck.posts.latex_commands import Files
 from claimcheck.posts.latex_macros import DEFINITIONS, Macros
-from claimcheck.posts.latex_options import groups_in, has_keys, is_length, seen_in
-from claimcheck.posts.latex_tokens import END_OF_FILE, Stream, Token, spelled
+from claimcheck.posts.latex_tokens import END_OF_FILE, Stream, Token, groups_in, has_keys, is_length, seen_in, spelled
 from claimcheck.posts.model import File, Omission
 
 _LENGTH = r"[-+]?(?:\d+\.?\d*|\.\d+) ?(?:(?:pt|mm|cm|em|ex|in|mu|bp|sp|fill?)\b|\\)"

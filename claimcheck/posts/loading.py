@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from claimcheck import limits
 from claimcheck.core.grammar import find_numbers
 from claimcheck.errors import ClaimcheckError
-from claimcheck.io.reading import decode_exactly
-from claimcheck.posts.asides import UNITLESS, aside_spans
-from claimcheck.posts.building import Builder
-from claimcheck.posts.html import feed_html
-from claimcheck.posts.model import Block, File, Number, Post
+from claimcheck.io.files import decode_exactly
+from claimcheck.posts.building import Builder, feed_html
+from claimcheck.posts.model import CODE, DATE, Block, File, Number, Post, styled_runs
+from claimcheck.posts.quotes import Finder
+from claimcheck.posts.tables import Grid, leads_of
 
 NUMBER_WORD = "number word"
 
@@ -56,7 +57,7 @@ def _numbers(post: Post, block: Block, decimal: str) -> list[Number]:
     needs_rules = re.search(r"[0-9]", block.text) and not (
         block.tag in ("td", "th") and re.fullmatch(r"[-+−]?\d+\.\d+%?", block.text)
     )
-    spans = aside_spans(block) if needs_rules else []
+    spans = _aside_spans(block) if needs_rules else []
     rules: list[str | None] = [None] * len(block.text)
     for start, end, rule in reversed(spans):
         rules[start:end] = [rule] * (end - start)
@@ -67,3 +68,91 @@ def _numbers(post: Post, block: Block, decimal: str) -> list[Number]:
         file = post.file_at(offset := block.offsets[printed.digits_at])
         numbers.append(Number(printed, block, file.line_at(offset), aside, file.name, file.column_at(offset)))
     return numbers
+
+
+# A post that is ready to be searched.
+
+
+class OpenPost:
+    def __init__(self, data: bytes, name: str, decimal: str, read: Callable[[str], bytes] | None = None) -> None:
+        self.post = parse_post(data, name, decimal, read)
+        self.finder = Finder(self.post)
+        self.grids = [Grid(table, self.post, lead) for table, lead in leads_of(self.post).items()]
+
+
+# Digits that are no results. Each rule is narrow, since what it sets aside goes unchecked.
+
+_MONTH = (
+    r"(?:Jan(?:uary?)?|Feb(?:ruary?)?|Mar(?:ch)?|März|Apr(?:il)?|Ma[yi]|Jun[ei]?|Jul[yi]?|Aug(?:ust)?|Sep(?:t|tember)?"
+    r"|O[ck]t(?:ober)?|Nov(?:ember)?|De[cz](?:ember)?)\b"
+)
+_YEAR, _DAY = r"(?:19|20)\d\d", r"[0-3]?\d(?:st|nd|rd|th)?"
+# Where a whole number ends: no more digits, no decimals and no unit of a result.
+_END = r"(?![\d%×]|[.,]\d|\s?(?:%|ms\b|pp\b|points\b(?!\s(?:to|out))|quer|questions\b|of\s\d))"
+_SOFTWARE = (
+    "Python|Node|Node.js|Java|Go|Rust|Ruby|Ubuntu|Debian|Windows|macOS|iOS|Android|CUDA|PyTorch|TensorFlow|NumPy|SciPy|"
+    "Postgres|PostgreSQL|MySQL|SQLite|Redis|Lucene|Elasticsearch|OpenSearch|Apache|BY|BY-SA"
+)
+_MODELS = "Claude|Sonnet|Opus|Haiku|Gemini|Gemma|Llama|Qwen|Grok|GPT|Phi|Ryzen"
+_SETTINGS = "k|k1|K|seed|temperature|temp|T|top_k|top_p|top-k|top-p|alpha|α|lambda|λ|lr|dim|ef|nprobe|batch_size|depth"
+
+RULES = {
+    "address": r"(?:https?://|www\.|doi:|arXiv:\s?)[^\s)\]]+|(?<![\w.+-])[\w.+-]+@[A-Za-z][\w-]*\.[A-Za-z][\w.]*"
+    r"|(?<![\w./~-])[A-Za-z./~][\w./~-]*\.(?:md|py|jsonl?|csv|tsv|txt|html|ya?ml|png|svg|pdf|com|org|io)\b[\w/.-]*",
+    "date": rf"\b(?:{_YEAR}[-/][01]?\d[-/][0-3]?\d(?:[T ]\d\d:\d\d[\d:.]*Z?)?|[0-3]?\d([./])[0-3]?\d\1{_YEAR}\b"
+    rf"|{_DAY}\.?\s{_MONTH}(?:,?\s{_YEAR})?|{_MONTH}\.?\s(?:{_DAY}{_END}(?:,?\s{_YEAR})?|{_YEAR}){_END}"
+    rf"|[0-2]?\d:[0-5]\d(?::[0-5]\d)?\b|(?:[Ii]n|[Ss]ince|[Uu]ntil|early|late|Copyright|\b(?![QRT]PS|ELO|RSS)[A-Z]{{2,}}|al\.,?)\s{_YEAR}{_END})"
+    rf"|©\s?{_YEAR}|(?<=[a-z.]\s\(){_YEAR}(?=\))|(?<=[a-z],\s){_YEAR}(?=[);])",
+    "version": rf"(?<![\w.])(?:\d{{1,3}}\.\d{{1,2}}\.\d+(?:\.\d+)*|(?:(?:[Vv]ersion|[Rr]elease)\s[1-9]\d*|"
+    rf"(?:{_SOFTWARE})\s[12]?\d|(?:{_MODELS})\s[1-9])"
+    rf"(?<!\s0)(?:\.\d+)*{_END}|(?:[Vv]ersion|[Rr]elease)\s0\.\d+{_END})",
+    "reference": r"\b(?:Tables?|Tabelle|Tabla|Figures?|Fig\.|Sections?|Sec\.|Appendix|Chapter|Eq\.|Equation|Step|Part"
+    r"|Phase|Experiment|PR|[Ii]ssue|[Pp]age|table|figure|section)"
+    rf"\s[1-9]\d?(?:\.\d\d?)?(?:(?:[-–]|\sand\s)[1-9]\d?)?{_END}|[§#]\s?\d+(?:\.\d+)*"
+    # A citation, unless it stands where an interval would.
+    r"|(?<!CI\s)(?<!CI:\s)(?<!\d\s)(?<!%\s)(?<!interval\s)(?<!points\s)"
+    r"(?:(?<!\bof\s)(?<!\bis\s)(?<!\bwas\s)(?<!\d\s\()|(?!\[\d+,\s?\d+\]))"
+    r"\[\d{1,3}(?:(?:,\s?|[-–])\d{1,3}){0,9}\](?!\s?(?:%|pp|points|ms))",
+    "setting": rf"(?<![\w-])(?:(?:{_SETTINGS})\s?=\s?\d+(?:\.\d+)?(?:e-?\d+)?|(?:[Tt]op|[Ss]eed)\s\d+{_END}"
+    r"|\d+(?:-\d+)?-(?:shot|hop|core|bit|dim|dimensional|gram|layer|way)s?\b|(?:width|height)=\"?\d+(?=[^{}]{0,40}\})|:(?:[-+]1|100):)",
+    "dimensions": rf"(?<![\w.,])\d+(?:[x×]\d+)+{_END}(?![A-Za-z])",
+    "name": r"(?<![A-Za-z0-9_])(?:(?=[0-9]*[a-df])(?=[a-f]*[0-9])[0-9a-f]{7,64}\b"
+    r"|[A-Za-z][A-Za-z_]*\s?@\s?\d+(?:(?:/|,\s?@|\sand\s@)\d+(?![.,]?\d)|,\s\d+\sand\s\d+(?![.,]?\d))*(?!\.\d)"
+    r"|(?!(?:sub|under|over|to|vs|x|ms|s|pp)-?\.?\d)[A-Za-z][A-Za-z0-9_]*(?:[-‑](?!0\.\d\d|[\d.]+%)[A-Za-z0-9_]+|(?<=\d)\.\d\w*)*"
+    r"|(?<![.,])\d+(?:st|nd|rd|th|D|o)\b|\d+(?:\.\d)?B\b)",
+}
+# Dates, versions and section numbers have no unit: "in 2000 ms" and "Rust 3.2 s" are results.
+UNITLESS = ("date", "version", "list marker")
+_HEADING_NUMBER = re.compile(
+    r"[12]?\d(?<!^0)(?:(?:\.\d\d?)+\.?|[.)])(?=\s[A-Z]|\s*$)|[1-9](?=\s[A-Z])|\[?\d+\.\d+\.\d+\]?"
+)
+
+
+@cache
+def _patterns() -> dict[str, re.Pattern[str]]:
+    return {rule: re.compile(pattern) for rule, pattern in RULES.items()}
+
+
+def _aside_spans(block: Block) -> list[tuple[int, int, str]]:
+    """The stretches of a block whose digits are set aside, each with its rule."""
+    text = block.text
+    spans = [(*run.span(), "code" if run[0][0] & CODE else "date") for run in _styled(block)]
+    if block.tag[0] == "h" and (numbering := _HEADING_NUMBER.match(text)):
+        spans.append((*numbering.span(), "list marker"))
+    if numbering := re.match(
+        r"\(\d\d?\)(?=\s\D)|[1-9]\d?\.(?=\s[A-Z])" if block.tag == "p" else r"\(\d\d?\)(?=\s\D)", text
+    ):
+        spans.append((*numbering.span(), "list marker"))
+    if block.tag == "th" and (scale := re.search(r"\([01]\s?(?:[-–]|to)\s?(?:[1-7]|100?)\)", text)):
+        spans.append((*scale.span(), "setting"))
+    for rule, pattern in _patterns().items():
+        spans += [(*found.span(), rule) for found in pattern.finditer(text) if not found[0].isalpha()]
+    return spans
+
+
+def _styled(block: Block) -> list[re.Match[bytes]]:
+    # A result in backticks is still a result: only code with more than a number in it is set aside.
+    runs = styled_runs(block.styles, CODE | DATE)
+    one = r"(?:[-+−~]?[\d.,]+\s?(?:%|pp|points|[mµ]?s|[x×]|[kMG]i?B)|[-+−]?0?\.\d+)"
+    lone = rf"(?:[\d.]+\s?(?:±|→|->)\s?)?{one}"
+    return [run for run in runs if block.tag == "pre" or not re.fullmatch(lone, block.text[slice(*run.span())])]

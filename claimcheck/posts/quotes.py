@@ -10,9 +10,9 @@ from html import unescape
 from attrs import evolve, frozen
 
 from claimcheck import limits
+from claimcheck.core.formulas import ORDINALS, RANK, in_digits
 from claimcheck.core.grammar import Printed
 from claimcheck.core.markup import MARKS, WIDE, as_seen
-from claimcheck.core.ranks import ORDINALS, RANK, in_digits
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.posts.model import Block, Number, Post
 

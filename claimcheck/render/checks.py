@@ -2,13 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Protocol, TypeVar
 
 from claimcheck.claims.results import ERROR, FAIL, OK, Check, Counts, Place, Unlisted, Verification
 from claimcheck.errors import count, shorten
 from claimcheck.io.folders import exists
-from claimcheck.render.findings import SLIPS, context_line, in_order
 from claimcheck.render.text import Text, aligned, figure, inert, probability
 
 STATUS_WORDS = {OK: "ok", FAIL: "FAIL", ERROR: "error"}
@@ -198,3 +198,71 @@ def github_text(text: Text, result: Verification) -> None:
     for warning in result.warnings:
         annotate("warning", None, None, inert(warning))
     text.add(tally(result.counts))
+
+
+# How a finding is told, for the terminal, Markdown and the page alike.
+
+SLIPS = "Slips of the last digit, which rounding twice or cutting off explains"
+# What each key of a claim is called. One that is not here is a score, and goes by its metric alone.
+_QUANTITIES = {
+    "n": "the number of queries",
+    "share": "the share of queries",
+    "sum": "the total",
+    "sd": "the standard deviation",
+    "se": "the standard error",
+    "margin": "the interval's half-width",
+    "low": "the interval's lower end",
+    "high": "the interval's upper end",
+    "level": "the interval's level",
+    "p": "the p-value",
+    "diff": "the difference",
+    "drop": "the drop",
+    "relative": "the relative change",
+    "relativeDrop": "the relative drop",
+    "ratio": "the ratio",
+    "speedup": "the speed-up",
+    "wins": "the number of wins",
+    "losses": "the number of losses",
+    "ties": "the number of ties",
+    "rank": "the rank",
+    "verdict": "the verdict",
+    "bold": "the bold mark",
+}
+
+
+class Sized(Protocol):
+    @property
+    def slip(self) -> bool: ...
+
+    @property
+    def off_by(self) -> float | None: ...
+
+
+T = TypeVar("T", bound=Sized)
+
+
+def in_order(findings: Sequence[T]) -> list[T]:
+    """The large errors first, and the slips last. What has no size, such as a false verdict, counts as large."""
+    return sorted(findings, key=lambda one: (one.slip, -(1 if one.off_by is None else min(1, one.off_by))))
+
+
+def under_headings(findings: Sequence[T]) -> Iterator[tuple[str | None, T]]:
+    """Each finding in order, the first slip with their heading."""
+    ordered = in_order(findings)
+    first = next((one for one in ordered if one.slip), None)
+    return ((SLIPS if one is first else None, one) for one in ordered)
+
+
+def quantity_of(check: Check) -> str:
+    """Which quantity a check is of, and whose."""
+    key = check.statistic or ""
+    if not check.runs or check.query:
+        return str(check.metric)
+    whose = check.runs[key == "b"] if key in ("a", "b") else " against ".join(reversed(check.runs))
+    if key == "n":
+        return f"{_QUANTITIES[key]} of {' and '.join(check.runs)}"
+    return f"{_QUANTITIES[key]} of {whose} on {check.metric}" if key in _QUANTITIES else f"{check.metric} of {whose}"
+
+
+def context_line(context: str | None) -> list[str]:
+    return [f"in {context}"] if context else []

@@ -9,9 +9,8 @@ import numpy as np
 from claimcheck.commands.table import Leaderboard
 from claimcheck.core.verdicts import INCONCLUSIVE
 from claimcheck.errors import count, listing
-from claimcheck.leaderboard.layout import NOT_TOLD_APART
-from claimcheck.leaderboard.markup import LONGEST_FLOAT, is_number, level_sentence
-from claimcheck.leaderboard.model import BEST, Standing
+from claimcheck.leaderboard.layout import LONGEST_FLOAT, NOT_TOLD_APART, is_number, level_sentence
+from claimcheck.leaderboard.ranking import BEST, Standing
 from claimcheck.posts.escaping import in_spreadsheet
 from claimcheck.render.plots import Contrast, forest_plot
 from claimcheck.render.text import Text, figure

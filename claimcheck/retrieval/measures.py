@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from claimcheck.core.metrics import metric_key
+from claimcheck.core.units import metric_key
 from claimcheck.errors import ClaimcheckError, suggest
 
 DEFAULT_MEASURES = ("recall@1", "recall@5", "recall@10", "precision@5", "mrr", "ndcg@10")

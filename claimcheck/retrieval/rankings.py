@@ -18,7 +18,7 @@ import numpy as np
 from claimcheck import limits
 from claimcheck.core.estimates import Floats
 from claimcheck.errors import ClaimcheckError
-from claimcheck.io.reading import (
+from claimcheck.io.files import (
     PathLike,
     decode,
     input_name,
@@ -27,9 +27,9 @@ from claimcheck.io.reading import (
     unreadable,
     unzipped,
 )
-from claimcheck.io.strictjson import parse_json
+from claimcheck.io.jsontext import parse_json
 from claimcheck.retrieval.judgments import finite_number, nested_maps
-from claimcheck.runs.ids import first_repeat
+from claimcheck.runs.model import first_repeat
 
 _CHUNK = 1 << 17  # small enough that a chunk's tokens stay in the processor's cache
 _MOST_STRETCHES = 8  # in a chunk; where queries are shorter, finding each one's end costs more than it saves

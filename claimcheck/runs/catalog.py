@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from claimcheck.errors import ClaimcheckError, listing, suggest
+from claimcheck.io.files import PathLike, decode, is_url, read_bytes
 from claimcheck.io.folders import CLAIMS_FILE, DiskFolder, Folder, exists
-from claimcheck.io.opening import open_folder
-from claimcheck.io.reading import PathLike, decode, is_url, read_bytes
-from claimcheck.io.strictjson import parse_json
+from claimcheck.io.jsontext import parse_json
+from claimcheck.io.repositories import open_folder
+from claimcheck.runs.file import parse_run
 from claimcheck.runs.model import Run, System
-from claimcheck.runs.parsing import parse_run
 
 RUNS_FOLDER = "runs"
 

@@ -1,17 +1,78 @@
 """A run in memory. Queries are sorted by id, every column lines up with them, and NaN is "no score"."""
 
-from collections.abc import Mapping
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
 
-from claimcheck.core.estimates import Floats
-from claimcheck.core.metrics import find_metric, unit_in_name, usual_direction
-from claimcheck.core.units import standard_unit
-from claimcheck.errors import ClaimcheckError, listing, suggest
-from claimcheck.runs.ids import ID_LENGTH, Ids
+from claimcheck.core.estimates import NOISE, Floats
+from claimcheck.core.units import find_metric, standard_unit, unit_in_name, usual_direction
+from claimcheck.errors import ClaimcheckError, count_queries, listing, suggest
+from claimcheck.io.files import PathLike, read_bytes
+
+# Opaque query ids: the start of a SHA-256, or of an HMAC-SHA-256 under a secret key.
+
+Ids = NDArray[np.bytes_]
+ID_LENGTH = 12
+KEY_VARIABLE = "CLAIMCHECK_KEY"
+
+
+def first_repeat(items: Sequence[object]) -> tuple[int, int] | None:
+    """The two places of the first item that comes again."""
+    if len(set(items)) == len(items):
+        return None
+    seen: dict[object, int] = {}
+    return next((seen[item], at) for at, item in enumerate(items) if seen.setdefault(item, at) != at)
+
+
+def read_key(key_file: PathLike | None) -> bytes | None:
+    """The secret from a file, or else from the environment. The same text gives the same key either way."""
+    if key_file is None and KEY_VARIABLE not in os.environ:
+        return None
+    if key_file is None:
+        key = os.environ[KEY_VARIABLE].encode("utf-8", "surrogateescape").strip()
+    else:
+        key = read_bytes(key_file).removeprefix(b"\xef\xbb\xbf").strip()
+    if not key:
+        # An unset secret in CI arrives as an empty variable. Going on would publish reversible ids.
+        raise ClaimcheckError(
+            f"{key_file or KEY_VARIABLE}: the key is empty; give a secret, or remove it for plain ids"
+        )
+    return key
+
+
+def hash_ids(originals: Sequence[str], key: bytes | None = None, length: int = ID_LENGTH) -> Ids:
+    try:
+        if key is None:
+            sha256 = hashlib.sha256
+            digests = [sha256(text).digest() for text in map(str.encode, originals)]
+        else:
+            import hmac
+
+            digests = [hmac.digest(key, text, "sha256") for text in map(str.encode, originals)]
+    except UnicodeEncodeError as error:
+        raise ClaimcheckError(f"the id {error.object!a} is not valid Unicode; correct it") from None
+    width = (length + 1) // 2
+    starts = np.frombuffer(b"".join(digests), np.uint8).reshape(-1, 32)[:, :width]
+    return np.frombuffer(starts.tobytes().hex().encode(), f"S{2 * width}").astype(f"S{length}")
+
+
+def fingerprint(key: bytes | None) -> str | None:
+    """Tells two keys apart without revealing either."""
+    return None if key is None else str(hash_ids(["claimcheck key fingerprint"], key)[0].decode())
+
+
+def sort_order(ids: Ids) -> NDArray[np.intp]:
+    """The order that sorts ids. Comparing their first eight characters as one integer is several times faster."""
+    order = np.argsort(ids.astype("S8").view(">u8").astype(np.uint64))
+    return order[np.argsort(ids[order], kind="stable")]
+
+
+# A run in memory. Queries are sorted by id, every column lines up with them, and NaN is "no score".
 
 CORE = "core"
 Texts = NDArray[np.object_]
@@ -164,3 +225,39 @@ def unite(first: Ids, second: Ids) -> tuple[Ids, NDArray[np.intp] | None, NDArra
     both = np.sort(np.concatenate([first, second]), kind="stable")
     every = both[np.concatenate([[True], both[1:] != both[:-1]])]
     return every, np.searchsorted(every, first), np.searchsorted(every, second)
+
+
+# Figures that a run stores beside its scores. No result uses them; one that is off shows an edit.
+
+_FOUR_DECIMALS = 0.5e-4
+
+
+@frozen
+class StaleFigure:
+    stored: float | None
+    computed: float | None
+    detail: str
+
+
+def stale_figures(run: Run) -> list[StaleFigure]:
+    found = []
+    for name, row in run.rows.items():
+        for metric, stored in row.means.items():
+            column = row.scores.get(find_metric(metric, row.scores) or "")
+            computed = None if column is None else mean_of_scored(column)
+            if stored is None or computed is None:
+                differs = stored != computed
+            else:
+                differs = abs(stored - computed) > _FOUR_DECIMALS + NOISE * max(1, abs(computed))
+            if differs:
+                shown = ["none" if mean is None else f"{mean:.4f}" for mean in (stored, computed)]
+                detail = f"row '{name}' stores the mean {shown[0]} for {metric}, but its scores give {shown[1]}"
+                found.append(StaleFigure(stored, computed, detail))
+        for metric, trials in row.trials.items():
+            agree = np.isclose(mean_of_trials(trials), row.scores[metric], NOISE, _FOUR_DECIMALS, equal_nan=True)
+            if not agree.all():
+                queries = count_queries(int((~agree).sum()))
+                found.append(
+                    StaleFigure(None, None, f"row '{name}': {metric} is not the mean of its trials for {queries}")
+                )
+    return found

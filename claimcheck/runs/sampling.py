@@ -8,14 +8,11 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from claimcheck.core.estimates import Codes, Floats, group_means, homes_of, pass_at, rounding_slack
-from claimcheck.core.metrics import find_metric, usual_direction
-from claimcheck.core.reading import Reading, Where
 from claimcheck.core.rounding import INSIDE
-from claimcheck.core.samples import Sample
-from claimcheck.core.units import PERCENT, conversion, standard_unit
+from claimcheck.core.samples import Reading, Sample, Where
+from claimcheck.core.units import PERCENT, conversion, find_metric, standard_unit, usual_direction
 from claimcheck.errors import ClaimcheckError, count_queries, suggest
-from claimcheck.runs.ids import Ids
-from claimcheck.runs.model import System, Texts, mean_of_scored, spread, unite
+from claimcheck.runs.model import Ids, System, Texts, mean_of_scored, spread, unite
 
 Chosen = NDArray[np.bool_]
 

@@ -4,21 +4,20 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from claimcheck.claims.assertions import Assertion, Entry
+from claimcheck.claims.quotes import Assertion, Entry
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.figures import STATISTICS
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
 from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.facts.saved import selection_of
 from claimcheck.guess.match.binder import BoundPost
+from claimcheck.guess.match.companions import CORRECTED
 from claimcheck.guess.match.decision import Verdict
 from claimcheck.guess.match.describing import describe
-from claimcheck.guess.match.figures import OPERATIONS, Figure
+from claimcheck.guess.match.figures import OPERATIONS, Figure, Slot
 from claimcheck.guess.match.grids import SlotTable
-from claimcheck.guess.match.paired import CORRECTED
+from claimcheck.guess.match.prose import ORDER, RANK, Statement
 from claimcheck.guess.match.sentences import Sentence, is_level
-from claimcheck.guess.match.slots import Slot
-from claimcheck.guess.match.statements import ORDER, RANK, Statement
 
 _INTERVAL = {"low", "high", "margin"}
 

@@ -7,21 +7,30 @@ from itertools import islice
 
 from attrs import evolve
 
-from claimcheck.claims.assertions import Assertion, Entry
 from claimcheck.claims.editing import Editable
 from claimcheck.claims.parsing import claims_from
-from claimcheck.claims.quoting import prose_entry
+from claimcheck.claims.quotes import Assertion, Entry, prose_entry
 from claimcheck.claims.results import FAIL, OK, Check
 from claimcheck.claims.tabling import cells_of, table_entries, uncovered_place
 from claimcheck.claims.verification import Examination, examine
 from claimcheck.errors import ClaimcheckError, listing
-from claimcheck.guess.draft.drafts import Choice, Draft, Proposal, Requote, Unplaced
 from claimcheck.guess.draft.fitting import Fitter, names_taught
 from claimcheck.guess.draft.following import Follower
-from claimcheck.guess.draft.proposals import Drafted, entries_of, named, parts_of, unclaimed_verdicts
+from claimcheck.guess.draft.proposals import (
+    Choice,
+    Draft,
+    Drafted,
+    Proposal,
+    Requote,
+    Unplaced,
+    entries_of,
+    named,
+    parts_of,
+    unclaimed_verdicts,
+)
 from claimcheck.guess.match.binder import bind_to_runs
-from claimcheck.guess.match.wording import says
-from claimcheck.io.jsonedit import extend_member
+from claimcheck.guess.match.vocabulary import says
+from claimcheck.io.jsontext import extend_member
 from claimcheck.posts.model import Number
 
 _ADD_ONE = "add a verdict if it is about the runs"

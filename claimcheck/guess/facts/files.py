@@ -1,24 +1,96 @@
-"""Finding result files, and reading each as tables. A file that cannot be read is named, and stops no other."""
+"""What `audit` was given, as posts and as tables of results. A file that cannot be read is reported, and skipped."""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
+from contextlib import contextmanager, suppress
+from itertools import accumulate, islice
 from pathlib import Path
+from typing import Any
 
-from attrs import define, field, frozen
+from attrs import define, evolve, field, frozen
 
 from claimcheck import limits
+from claimcheck.claims.model import ClaimsFile
+from claimcheck.claims.project import Project, with_its_decimal
 from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.guess.facts.records import Records
 from claimcheck.guess.facts.words import telling_words
-from claimcheck.importers.importing import ReadOptions, Understood, format_of, read_as, source_of
-from claimcheck.importers.shapes import tables_in
-from claimcheck.importers.table import Table, id_column
+from claimcheck.guess.match.binder import text_of
+from claimcheck.importers.importing import ReadOptions, Understood, expand_wildcards, format_of, read_as, source_of
+from claimcheck.importers.json_records import tables_in
+from claimcheck.importers.table import Progress, Source, Table, id_column
+from claimcheck.io.folders import CLAIMS_FILE, DiskFolder, is_audit_page
+from claimcheck.io.repositories import Repository, is_repository, open_repository, without_secrets
+from claimcheck.posts.loading import OpenPost
+from claimcheck.retrieval.judgments import read_judgments
+from claimcheck.retrieval.measures import parse_measure
+from claimcheck.retrieval.rankings import visit_rankings
+from claimcheck.retrieval.scorer import Scorer
+from claimcheck.runs.catalog import Catalog
+from claimcheck.runs.file import parse_run
 from claimcheck.runs.model import Run
-from claimcheck.runs.parsing import parse_run
+
+# A ranking, scored against the judgments that lie nearest to it.
+
+_USUAL = ("ndcg@10", "mrr", "mrr@10", "map", "precision@10", "recall@10", "recall@100")
+_MOST_JUDGMENTS = 5
+
+
+def _is_ranking(source: Source, judgments: Sequence[str]) -> bool:
+    """Whether a file that does not say so in its lines looks like a ranking: MS MARCO's, or BEIR's."""
+    if not judgments or source.is_parquet or source.data.startswith(b"PK"):
+        return False
+    if not source.is_json:
+        return bool(re.match(r"(\S+)\t\S+\t1\r?\n\1\t\S+\t2\r?\n", source.text))
+    maps = list(source.document.values())[:2] if source.top_keys else []
+    is_scores = all(isinstance(one, dict) and all(isinstance(x, int | float) for x in one.values()) for one in maps)
+    return len(maps) == 2 and is_scores and maps[0].keys() != maps[1].keys()
+
+
+def _measures(post_text: str) -> list[str]:
+    names = list(_USUAL)
+    for said in dict.fromkeys(re.findall(r"[A-Za-z]{1,9} ?@ ?\d{1,4}", post_text)):
+        with suppress(ClaimcheckError):
+            cut = parse_measure(said)
+            names += [cut.name] if cut.measure not in ("noise", "contamination") else []
+    return names
+
+
+def _scored_ranking(path: str, judgments: Sequence[str], post_text: str) -> list[Table]:
+    beside = [str(one) for one in sorted(Path(path).parent.glob("*qrel*")) if one.is_file() and not one.is_symlink()]
+    nearest = sorted(dict.fromkeys([*judgments, *beside]), key=lambda one: _steps_between(path, one))
+    for file in nearest[:_MOST_JUDGMENTS]:
+        if table := _scored(path, file, _measures(post_text)):
+            return [table]
+    raise ClaimcheckError(f"{path}: this is a ranking, and no judgments of its queries were found; name their file too")
+
+
+def _steps_between(path: str, other: str) -> int:
+    return len(Path(os.path.relpath(other, Path(path).parent)).parts)
+
+
+def _scored(path: str, file: str, measures: list[str]) -> Table | None:
+    judged = read_judgments(file, [])
+    # With graded judgments, posts count either 1 or 2 as the lowest relevant grade.
+    is_graded = any(grade >= 2 for one in judged.values() for grade in one.grades.values())
+    scorers = {"": Scorer(judged, measures, 1, None, {})}
+    if is_graded:
+        scorers[" (grade 2)"] = Scorer(judged, [one for one in measures if "ndcg" not in one], 2, None, {})
+    found = visit_rankings(
+        path, lambda query, *rest: [one.scores(query, *rest) for one in scorers.values()] if query in judged else []
+    )
+    if found.keys().isdisjoint(judged):
+        return None
+    queries, columns = list(judged), dict[str, list[float]]()
+    for at, (suffix, scorer) in enumerate(scorers.items()):
+        lines = [found[query][at] if query in found else scorer.scores_of_list(query, []) for query in queries]
+        columns |= {name + suffix: scores.tolist() for name, scores in scorer.columns(lines).items()}
+    return Table(path, {"query": queries, **columns}, lambda at: path, ids=["query"], metrics=list(columns))
+
+
+# Finding result files, and reading each as tables. A file that cannot be read is named, and stops no other.
 
 _RESULTS = re.compile(r"(?i)\.(?:csv|tsv|parquet|jsonl?|ndjson|eval|trec|run|res|qrels?|txt|out)(?:\.gz)?$|^qrels")
 # These suffixes hold results only in the layouts of trec_eval, rankings and judgments.
@@ -52,7 +124,7 @@ class FilesRead:
     past_limits: set[str] = field(factory=set)
 
 
-def find_files(given: Sequence[str], post_text: str, files_read: FilesRead) -> list[Found]:
+def _find_files(given: Sequence[str], post_text: str, files_read: FilesRead) -> list[Found]:
     """The files named, then those in the folders named: the likeliest first, up to the limit on a folder."""
     named = [one for one in given if not Path(one).is_dir()]
     seen = {os.path.realpath(one) for one in named}
@@ -113,7 +185,7 @@ def walk(folder: Path, wanted: re.Pattern[str]) -> Iterator[Path]:
         yield from (path for path in paths if path.is_file() and not path.is_symlink())
 
 
-def read_files(
+def _read_files(
     files: Sequence[Found],
     options: ReadOptions,
     post_text: str,
@@ -138,11 +210,10 @@ def read_files(
 
 
 def _read(file: Found, options: ReadOptions, judgments: list[str], post_text: str) -> tuple[str, Sequence[Table | Run]]:
-    from claimcheck.guess.facts.rankings import is_ranking, scored_ranking
 
     source = source_of(file.path, options, unpacked=None if file.is_named else limits.FOUND_FILE_BYTES)
-    if _RANKING.match(source.data) or (file.path not in judgments and is_ranking(source, judgments)):
-        return "ranking", scored_ranking(file.path, judgments, post_text)
+    if _RANKING.match(source.data) or (file.path not in judgments and _is_ranking(source, judgments)):
+        return "ranking", _scored_ranking(file.path, judgments, post_text)
     if file.path in judgments and (not source.is_json or "qrel" in file.path.lower()):
         return "judgments", []
     kind = format_of(source, options)
@@ -158,3 +229,171 @@ def _read(file: Found, options: ReadOptions, judgments: list[str], post_text: st
             stated = tables_in(source.document, source.name) if kind == "swe-bench" else []
             return kind, [read_as(source, kind), *stated]
     return "json", tables_in(source.document, source.name)
+
+
+# Finding the posts of a folder that print results.
+
+MOST_POSTS, _MOST_OPENED, _OPENED_BYTES = 20, 200, 2_000_000
+_POSTS = re.compile(r"(?i)\.(?:md|markdown|mdx|qmd|rmd|rst|tex|html?)$|^readme(?:\.txt)?$")
+# These speak of earlier versions, of what is yet to be done, or of other people's work.
+_NOT_RESULTS = re.compile(
+    r"(?i)(?<![a-z])(?:change(?:log|s)|history|licen[cs]es?|contributing|todo|roadmap|plan(?:s|ning)?|templates?"
+    r"|literature|related.work)(?![a-z])|(?:^|/)(?:agents|claude|gemini)\.md$"
+)
+
+
+def _is_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm")
+
+
+def _results_in(opened: OpenPost) -> int:
+    """How many numbers look like results: those with a fraction or a unit, or in a table."""
+    numbers = (one for one in opened.post.every_number() if not one.aside)
+    return sum(not one.printed.is_whole or bool(one.printed.unit) or one.block.tag == "td" for one in numbers)
+
+
+def _linked_readmes(folder: Path, files_read: FilesRead) -> list[Path]:
+    """What a README that is a symbolic link points to, if that is a file in the folder."""
+    found = []
+    for link in sorted(one for one in folder.iterdir() if one.stem.lower() == "readme" and one.is_symlink()):
+        if (target := Path(os.path.realpath(link))).is_relative_to(folder) and target.is_file():
+            found.append(target)
+        else:
+            files_read.notes.append(f"{link.name} is a link to no file in the folder, and was not read; name the post")
+    return found
+
+
+def _find_posts(folder: Path, open_post: Callable[[Path], OpenPost], files_read: FilesRead) -> list[OpenPost]:
+    """The folder's README, then the others from the top down, and at each level the fullest first."""
+
+    linked = _linked_readmes(folder, files_read)
+
+    def rank(path: Path) -> tuple[bool, bool, int]:
+        is_readme = (path.parent, path.stem.lower()) == (folder, "readme") or path in linked
+        return _is_page(path), not is_readme, len(path.parts)
+
+    paths = [one for one in walk(folder, _POSTS) if not _NOT_RESULTS.search(one.relative_to(folder).as_posix())]
+    paths += [one for one in linked if one not in paths]
+    sources = {path.with_suffix("") for path in paths if not _is_page(path)}
+    paths = sorted((path for path in paths if not (_is_page(path) and path.with_suffix("") in sources)), key=rank)
+    posts: dict[Path, OpenPost] = {}
+    before = accumulate((path.stat().st_size for path in paths[: _MOST_OPENED - 1]), initial=0)
+    opened = sum(size <= _OPENED_BYTES for size in before)
+    for path in paths[:opened]:
+        try:
+            posts[path] = open_post(path)
+        except ClaimcheckError as error:
+            files_read.unreadable.append((Found(path.as_posix(), False), error.problems[0]))
+    included = {file.name for one in posts.values() for file in one.post.files[1:]}
+    sizes = {
+        path: _results_in(one)
+        for path, one in posts.items()
+        if one.post.name not in included and not (_is_page(path) and is_audit_page(one.post.source))
+    }
+    found = sorted((path for path in sizes if sizes[path]), key=lambda path: (rank(path), -sizes[path]))
+    if left := [path.relative_to(folder).as_posix() for path in (*found[MOST_POSTS:], *paths[opened:])]:
+        files_read.notes.append(
+            f"{count(len(left), 'post')} past the limit on a folder, and not audited: "
+            f"{listing(left, 5)}; name a post to have it audited"
+        )
+    return [posts[path] for path in found[:MOST_POSTS]]
+
+
+# What `audit` was given, as posts and as tables of results.
+
+Sources = Iterator[Table | Run]
+_DATA = (".csv", ".tsv", ".json", ".jsonl", ".ipynb")
+
+
+@contextmanager
+def gathered(
+    where: str, data: Any, options: ReadOptions, files_read: FilesRead, progress: Progress
+) -> Iterator[tuple[list[OpenPost], Sources]]:
+    """The sources are read on demand, within the context. After it, paths in a repository start from its top."""
+    if not is_repository(where):
+        post = _opened(DiskFolder(".", Path(os.path.realpath(where)).parent), Path(where).as_posix())
+        _note_claims(Path(where).parent, files_read)
+        yield [post], _named(data, options, text_of(post), files_read, progress)
+        return
+    with open_repository(where) as repository:
+        try:
+            posts = _posts_in(repository, without_secrets(where), files_read)
+            text = "\n".join(map(text_of, posts))
+            if data is None:
+                yield posts, _found(repository, options, text, files_read, progress)
+            else:
+                yield posts, _named(data, options, text, files_read, progress)
+        except ClaimcheckError as error:
+            raise ClaimcheckError(*map(repository.relative, error.problems)) from None
+    files_read.read = [evolve(one, file=repository.relative(one.file)) for one in files_read.read]
+    files_read.unreadable = [(file, repository.relative(problem)) for file, problem in files_read.unreadable]
+    files_read.unreadable += [(Found("", False), problem) for problem in repository.skipped]
+    files_read.notes = [*map(repository.relative, files_read.notes), *repository.caveats]
+
+
+class _Clone(DiskFolder):
+    def shown(self, path: str) -> str:
+        return path
+
+
+def _opened(folder: DiskFolder, name: str) -> OpenPost:
+    return with_its_decimal(Project(ClaimsFile("the guess"), folder, Catalog.holding({}), {}), name).opened(name)
+
+
+def _note_claims(folder: Path, files_read: FilesRead) -> None:
+    if os.path.isfile(claims := folder / CLAIMS_FILE):  # noqa: PTH113
+        files_read.notes.append(
+            f"there is a {claims.as_posix()}: 'claimcheck verify' is the stronger check, since it guesses nothing"
+        )
+
+
+def _posts_in(repository: Repository, name: str, files_read: FilesRead) -> list[OpenPost]:
+    root, part = repository.root, repository.root / repository.part
+
+    def open_post(path: Path) -> OpenPost:
+        return _opened(_Clone(root), path.relative_to(root).as_posix())
+
+    if part.is_dir():
+        posts = _find_posts(part, open_post, files_read)
+    elif part.suffix.lower() in _DATA:
+        raise ClaimcheckError(f"{name}: this is not a post; give the address of one, or of the whole repository")
+    else:
+        posts = [open_post(part)]
+    if not posts:
+        raise ClaimcheckError(
+            f"{name}: found no post that prints results; name the post, then its files: claimcheck audit POST FILE",
+            *(f"not read: {problem}" for _, problem in files_read.unreadable[:5]),
+        )
+    for folder in dict.fromkeys([root, *(root / one for post in posts for one in Path(post.post.name).parents)]):
+        _note_claims(folder, files_read)
+    return posts
+
+
+def _found(
+    repository: Repository, options: ReadOptions, text: str, files_read: FilesRead, progress: Progress
+) -> Sources:
+    part = repository.root / repository.part
+    files = _find_files([str(part)], text, files_read) if part.is_dir() and part != repository.root else []
+    for one in _read_files(
+        files or _find_files([str(repository.root)], text, files_read), options, text, files_read, progress
+    ):
+        yield evolve(one, file=repository.relative(one.file))
+
+
+def _named(data: Any, options: ReadOptions, text: str, files_read: FilesRead, progress: Progress) -> Sources:
+    if data is None:
+        return iter(())
+    items = [data] if isinstance(data, str | os.PathLike) else data if hasattr(data, "columns") else list(data)
+    if not hasattr(items, "columns") and all(isinstance(item, str | os.PathLike) for item in items):
+        return _read_files(
+            _find_files([os.fspath(one) for one in expand_wildcards(items)], text, files_read),
+            options,
+            text,
+            files_read,
+            progress,
+        )
+    from claimcheck.importers.importing import read_frame
+
+    table = read_frame(items)
+    files_read.read.append(Understood(table.file, "records", len(table), (), {}))
+    return iter([table])

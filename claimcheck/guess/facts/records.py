@@ -10,23 +10,26 @@ import numpy as np
 from attrs import define, field, frozen
 
 from claimcheck.core.estimates import Codes, Floats
-from claimcheck.core.metrics import find_metric, unit_in_name, usual_direction
-from claimcheck.core.units import conversion, standard_unit
+from claimcheck.core.units import conversion, find_metric, standard_unit, unit_in_name, usual_direction
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.cells import CellReader, Scores, texts
 from claimcheck.importers.delimited import UNNAMED_INDEX
-from claimcheck.importers.implied import CUTS, OUTCOMES, agreement, as_answer, rank_scores
+from claimcheck.importers.json_records import KEY, NAME_LENGTH
 from claimcheck.importers.roles import (
     CORPUS,
+    CUTS,
     GOLD,
     ITEM,
+    OUTCOMES,
     PREDICTED,
     Choices,
+    agreement,
+    as_answer,
     is_bookkeeping,
     long_columns,
     may_name_systems,
+    rank_scores,
 )
-from claimcheck.importers.shapes import KEY, NAME_LENGTH
 from claimcheck.importers.table import Table, id_column, plain_name
 from claimcheck.importers.totals import drop_totals
 

@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 
 from claimcheck.core.estimates import Floats, pass_at
-from claimcheck.core.reading import PERCENTILES
-from claimcheck.guess.facts.axes import MOST_AXES
-from claimcheck.guess.facts.facts import Facts
+from claimcheck.core.samples import PERCENTILES
+from claimcheck.guess.facts.facts import STATED, Facts
 from claimcheck.guess.facts.records import FILE, ORIGINS, PLACE, Label, Records, constant, corpora, origins
-from claimcheck.guess.facts.sheets import STATED
-from claimcheck.guess.facts.summaries import COUNT
+from claimcheck.guess.facts.summaries import COUNT, MOST_AXES
 from claimcheck.runs.model import Run, System
 
 Entry = dict[str, Any]

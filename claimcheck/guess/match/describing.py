@@ -7,11 +7,9 @@ from attrs import frozen
 
 from claimcheck.core.figures import STATISTICS
 from claimcheck.errors import listing, shorten
-from claimcheck.guess.facts.axes import MOST_AXES
-from claimcheck.guess.facts.facts import Facts
+from claimcheck.guess.facts.facts import STATED, Facts
 from claimcheck.guess.facts.records import FILE, ORIGINS, PLACE
-from claimcheck.guess.facts.sheets import STATED
-from claimcheck.guess.facts.summaries import COUNT, Asked
+from claimcheck.guess.facts.summaries import COUNT, MOST_AXES, Asked
 from claimcheck.guess.match.figures import OPERATIONS, Figure
 
 _PHRASES = {

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+# Texts near a number, each with how much it counts there.
+Scope = tuple[tuple[str, float], ...]
+
 
 class Scopes(NamedTuple):
     """How much a name counts where it stands, from 1 in a number's own labels or clause."""

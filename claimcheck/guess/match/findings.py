@@ -1,26 +1,51 @@
 """Verdicts as a reader is told them: a check for each number, and one finding for each cause."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from attrs import evolve
 
-from claimcheck.claims.causes import in_full, last_digit_slip, off_by
-from claimcheck.claims.explaining import true_value
-from claimcheck.claims.results import CONSISTENT, RECOMPUTED, Candidate, Check, Doubt, Place, Problem, TableSummary
+from claimcheck.claims.explaining import (
+    CONFUSED,
+    LUCK,
+    confused_change,
+    fitting_rivals,
+    in_full,
+    last_digit_slip,
+    off_by,
+    swapped_digits,
+    true_value,
+)
+from claimcheck.claims.results import (
+    CONSISTENT,
+    RECOMPUTED,
+    Candidate,
+    Check,
+    Doubt,
+    Lead,
+    Place,
+    Problem,
+    TableSummary,
+)
 from claimcheck.core.check import FAIL, OK, Judgement
+from claimcheck.core.figures import Figures
+from claimcheck.core.formulas import CHANGES
 from claimcheck.core.rounding import Kind, Quantity
+from claimcheck.core.samples import Reading
+from claimcheck.core.verdicts import verdict_of
 from claimcheck.errors import count, listing, shorten
+from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.match.binder import BoundPost
-from claimcheck.guess.match.causes import cause_of
+from claimcheck.guess.match.companions import sample_of
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict
 from claimcheck.guess.match.describing import about, describe
-from claimcheck.guess.match.figures import Figure
+from claimcheck.guess.match.figures import Figure, Slot, combined, figure_of
 from claimcheck.guess.match.grids import SlotTable
-from claimcheck.guess.match.slots import Slot
-from claimcheck.guess.match.statements import BOLD, VERDICT, Statement
+from claimcheck.guess.match.prose import BOLD, VERDICT, Statement, are_alike
 
 _STALE_CELLS, _NEAR = 3, 0.06
 
@@ -48,7 +73,7 @@ class PostFindings:
     def __init__(self, bound: BoundPost) -> None:
         self._bound, self._facts = bound, bound.index.facts
         self.verdicts = sorted(bound.verdicts.values(), key=lambda one: one.slot.number.offset)
-        self._causes = {one.slot: cause_of(self._facts, one) for one in self.verdicts if one.status == FAIL}
+        self._causes = {one.slot: _cause_of(self._facts, one) for one in self.verdicts if one.status == FAIL}
 
     def place(self, slot: Slot, status: str, detail: str = "") -> Place:
         number = slot.number
@@ -238,3 +263,134 @@ class PostFindings:
     def _labelled(self, verdict: Verdict) -> str:
         labels = " / ".join(shorten(one, 40) for one in verdict.slot.labels[:2] if one) if verdict.slot.in_table else ""
         return f"{labels}: {self._says(verdict)}" if labels else self._says(verdict)
+
+
+# The leads that a post shows, in bold or as a stated gain, tested against the noise in their own items.
+
+
+class _Shown(NamedTuple):
+    post: str
+    line: int
+    column: int
+    words: str
+    a: Figure
+    b: Figure
+
+
+def _at(slot: Slot, words: str, a: Figure, b: Figure) -> _Shown:
+    return _Shown(slot.number.file, slot.number.line, slot.number.column, words, a, b)
+
+
+def _shown(bound: BoundPost) -> Iterator[_Shown]:
+    for slot, verdict in bound.verdicts.items():
+        if verdict.status == OK and (one := verdict.figure) and len(one.operands) == 2 and one.operation in CHANGES:
+            yield _at(slot, slot.printed.text, *one.operands)
+    for said in bound.statements:
+        if said.sentence and said.direction and said.kind != BOLD:
+            offset = said.sentence.block.offsets[said.sentence.start]
+            file = bound.post.file_at(offset)
+            yield _Shown(file.name, file.line_at(offset), file.column_at(offset), said.words, said.a, said.b)
+    for table in bound.tables:
+        # Systems run down or across, and not both: two data sets may number their items alike.
+        yield from max((list(_bold(bound, table, is_row)) for is_row in (False, True)), key=len)
+
+
+def _bold(bound: BoundPost, table: SlotTable, is_row: bool) -> Iterator[_Shown]:
+    """Each bold cell against the plain one that beats it most, or else against the nearest of its line."""
+    facts = bound.index.facts
+    for line in table.lines(is_row).values():
+        known = {slot: one for slot in line.values() if (one := bound.verdicts[slot].figure) and one.fact is not None}
+        plain = [one for slot, one in known.items() if not slot.number.is_bold]
+        for slot, own in known.items():
+            rivals = [one for one in plain if are_alike(facts, own, one)] if slot.number.is_bold else []
+            better = facts.better(own.facts[0])
+            if ahead := [one for one in rivals if better * (one.value - own.value) > 0]:
+                yield _at(slot, "bold", max(ahead, key=lambda one: better * one.value), own)
+            elif len({own.value > one.value for one in rivals if own.value != one.value}) == 1:
+                yield _at(slot, "bold", min(rivals, key=lambda one: abs(one.value - own.value)), own)
+
+
+def leads_of(bound: BoundPost) -> list[Lead]:
+    facts, found = bound.index.facts, dict[frozenset[int], Lead]()
+    # Within a line, a number comes before words that say the same.
+    for post, line, column, shown, a, b in sorted(_shown(bound), key=lambda one: one[:2]):
+        if a.fact is None or b.fact is None or frozenset((a.fact, b.fact)) in found or not are_alike(facts, a, b):
+            continue
+        if sample := sample_of(facts, a.fact, b.fact):
+            figures = Figures(sample, Reading())
+            found[frozenset((a.fact, b.fact))] = Lead(
+                post, line, *_names(facts, a.fact, b.fact), about(facts, b.fact).metric, figures.centre,
+                *figures.interval(), verdict_of(figures), figures.n, shown, column,
+            )  # fmt: skip
+    return list(found.values())
+
+
+def _names(facts: Facts, a: int, b: int) -> tuple[str, str]:
+    """What tells the two apart."""
+    first, second = facts.coordinates_of(a).tolist(), facts.coordinates_of(b).tolist()
+    one, other = (
+        " ".join(facts.coordinates[at].value for at in own if at and at not in rest) or "all"
+        for own, rest in ((first, second), (second, first))
+    )
+    return one, other
+
+
+def why_no_leads(posts: Sequence[BoundPost]) -> str:
+    if not any(sheet.records.has_items and sheet.records.ids for one in posts for sheet in one.index.facts.sheets):
+        return "the files have no scores for each item under an id, which a test of two systems needs"
+    if not any(next(_shown(one), None) for one in posts):
+        return "no cell in bold, and no gain or comparison in words, was found in the files"
+    return "the figures that the post compares are not means over the same items"
+
+
+# The likely cause of a FAIL, found by computing it.
+
+
+def _cause_of(facts: Facts, verdict: Verdict) -> str | None:
+    slot, figure = verdict.slot, verdict.figure
+    assert figure
+    if verdict.reason:
+        return verdict.reason + (f": {describe(facts, verdict.rival)}" if verdict.rival else "")
+    rival = verdict.rival or _best_rival(facts, slot, figure)
+    found = _last_digit(slot, figure) or _other_change(slot, figure) or _without_zeros(facts, slot, figure)
+    if rival and (verdict.rival or not found):
+        return f"{slot.printed.text} is {describe(facts, rival, with_file=False)}"
+    return found
+
+
+def _last_digit(slot: Slot, figure: Figure) -> str | None:
+    printed, exact = slot.printed, figure.value * (figure.factor_for(slot) or 0)
+    if printed.bound or slot.luck > 0.2:
+        return None
+    if math.isclose(exact, -printed.value, abs_tol=slot.reach):
+        return "its sign is turned round"
+    return last_digit_slip(printed, exact) or swapped_digits(printed, exact)
+
+
+def _other_change(slot: Slot, figure: Figure) -> str | None:
+    key = CONFUSED.get(figure.operation or "")
+    other = combined(key, figure.operands) if key else None
+    return confused_change(slot.printed, key) if key and other and other.fits(slot) else None
+
+
+def _without_zeros(facts: Facts, slot: Slot, figure: Figure) -> str | None:
+    if (
+        figure.fact is None
+        or figure.source
+        or (asked := facts.measures[facts.measure[figure.fact]].asked).summary != "mean"
+    ):
+        return None
+    scores = facts.sheet(figure.fact).records.scores.get(asked.metric)
+    kept = [] if scores is None else [one for one in scores[facts.rows_of(figure.fact)].tolist() if one and one == one]
+    if kept and slot.luck < LUCK and Figure(float(np.mean(kept)), figure.unit, figure.basis).fits(slot):
+        return f"{slot.printed.text} is the mean without the {(about(facts, figure.fact).n or 0) - len(kept):,} zeros"
+    return None
+
+
+def _best_rival(facts: Facts, slot: Slot, figure: Figure) -> Figure | None:
+    """The one fact that fits and differs in one coordinate, if so few were tried that it is no luck."""
+    if figure.fact is None:
+        return None
+    alike = (facts.alike(figure.fact, [at]) for at in np.flatnonzero(facts.coordinates_of(figure.fact)).tolist())
+    kinds = ((figure_of(facts, one) for one in own.tolist() if one != figure.fact) for own in sorted(alike, key=len))
+    return next(fitting_rivals(kinds, slot.luck, lambda one: one.fits(slot)), None)

@@ -1,14 +1,97 @@
-"""Which words of a post are names from its data."""
+"""The words that the guesser knows, and those of a post that are names from its data."""
 
 import re
 from collections.abc import Iterable
 
 from claimcheck.guess.facts.facts import SUMMARY
 from claimcheck.guess.facts.words import SUMMARY_CUES, telling_words, words_of
-from claimcheck.guess.match.names import Names
-from claimcheck.guess.match.odds import FactIndex
-from claimcheck.guess.match.wording import any_of, says
+from claimcheck.guess.match.odds import FactIndex, Names
 from claimcheck.posts.model import Post
+
+# The words that the guesser knows, by kind. English, for now.
+#
+# A sentence is read only if each word is here or is a name from the data, so a missing word costs coverage and no more.
+
+# A word of these kinds is understood wherever it stands.
+KNOWN = {
+    "rise": r"lift(?:s|ed)?|rais(?:es?|ed)|rises?|rose|increas(?:es?|ed)|add(?:s|ed)|higher|more|larger|above|up"
+    r"|gr[eo]ws?",
+    "fall": r"reduc(?:es?|ed|tion)|drop(?:s|ped)?|cuts?|lower(?:s|ed)?|decreas(?:es?|ed)|falls?|fell|fewer|less|smaller"
+    r"|below|down|sav(?:es?|ed|ing)",
+    "good": r"improv(?:es?|ed|ement)|gain(?:s|ed)?|boost(?:s|ed)?|better|fast(?:er)?|cheaper|speed-?up",
+    "bad": r"worse(?:ns)?|slower|degrad(?:es?|ed)|regress(?:es|ion)|los(?:es?|s|t)|hurts?",
+    "change": r"delta|δ|gap|difference|chang(?:es?|ed)|mov(?:es?|ed)|margin|advantage",
+    "absolute": r"absolute",
+    "relative": r"relative(?! to)",
+    "baseline": r"over|vs\.?|versus|than|against|from|compared (?:to|with)|relative to|above|below|behind|ahead of"
+    r"|unlike|(?:beaten|outperformed) by|(?:su|in)[pf]erior to|edges out|beats?|(?:out|under)perform(?:s|ed)?|trails?"
+    r"|surpass(?:es|ed)|matches|(?<=fast )as|(?<=improve[sd] )(?:up)?on",
+    "ahead": r"beats?|beaten|outperform(?:s|ed)?|surpass(?:es|ed)|ahead of|superior|edges out|wins|won",
+    "behind": r"trails?|underperform(?:s|ed)?|behind|inferior",
+    "best": r"best|strongest",
+    "worst": r"worst|weakest",
+    "highest": r"highest|largest|slowest",
+    "lowest": r"lowest|smallest|fastest|cheapest",
+    "wins": r"wins?|won|better",
+    "losses": r"los(?:es|s|ses|t)|worse",
+    "ties": r"tie[sd]?",
+    "significant": r"(?:(?:not|no) )?(?:statistically )?significant(?:ly)?",
+    "noise": r"n\.s\.|insignificant|non-?significant|inconclusive|within (?:the )?noise",
+    "having": r"is|are|was|were|ha(?:s|ve|d)|reach(?:es|ed|ing)?|get(?:s|ting)?|got|scor(?:es?|ed|ing)|tak(?:es?|ing)"
+    r"|took|achiev(?:es?|ed|ing)|obtain(?:s|ed)?|attain(?:s|ed)?|yield(?:s|ed)?|gives?|gave|averag(?:es|ed)|needs?"
+    r"|(?:comes in|stands|sits) at|deliver(?:s|ed)|show(?:s|ed)|record(?:s|ed)|of|to|at|with",
+    "items": r"(?<!est )(?:quer(?:y|ies)|(?:question|item|example|sample|task|problem|case|instance|pair|prompt)s?)",
+    "plain": r"an?|as|the|our|we|it|its|this|that|which|and|but|while|whereas|on|in|for|by|under|using|across|per"
+    r"|out of|only|just|also|still|again|here|now|today|overall|all|respectively|mean|average|system|model"
+    r"|method|baseline|results?|value|rate|CI|confidence|interval|standard|p|n|approach|pipeline|retriever|retrieval|search"
+    r"|experiments|however|(?<=we )(?:find|found|see)|(?<=reciprocal )rank",
+}
+# These say that numbers may be of another experiment, or are denied. They matter where words need not be understood.
+WORDING = KNOWN | {
+    "elsewhere": r"if|would|could|should|might|will|expect\w*|targets?|goals?|aims?|hope|suppose|e\.g|for example|et al"
+    r"|previous\w*|prior|earlier|original\w*|report(?:s|ed)|literature|published|threshold|cut-?off|ablations?|subset"
+    r"|split|seed \d+|same \d+|without|excluding|dev|validation|held-?out|papers?|estimated?",
+    "negation": r"not|never|cannot|\w+n['’]t|neither|nor|no longer|untrue|false that|fails? to|instead of|rather than"
+    r"|hardly|scarcely|myth|far from|short of|nowhere|(?:has|have|had) no|no(?= gain| improvement| drop| loss| change)",
+    "multiple": r"(?:doubl|tripl|halv)e[sd]",
+}
+_PATTERNS = {kind: re.compile(rf"(?i)(?<![\w-])(?:{words})(?![\w-])") for kind, words in WORDING.items()}
+# Where one number's words end and the next one's begin.
+CLAUSE_END = re.compile(
+    r"(?i)[;，；、·|]|,(?!\d)|\s[-–—]+\s|—|(?<=\d)\W{0,3}[)）]|→|->|\b(?:and|but|while|whereas|vs|versus|against|than|to(?=\s\W?\d))\b"
+)
+_WAYS = {"rise": 1, "fall": -1, "good": 2, "bad": -2, "ahead": 2, "behind": -2}
+
+
+def says(kind: str, text: str) -> re.Match[str] | None:
+    return _PATTERNS[kind].search(text)
+
+
+def each(kind: str, text: str) -> list[re.Match[str]]:
+    return list(_PATTERNS[kind].finditer(text))
+
+
+def any_of(kinds: str) -> str:
+    """A pattern for a word of these kinds."""
+    return rf"\b(?:{'|'.join(WORDING[kind] for kind in kinds.split())})(?![\w-])"
+
+
+def direction_of(text: str) -> tuple[int, str]:
+    """What the last word of direction in a text says, and that word: up or down (±1), or better or worse (±2)."""
+    found = [(one.start(), way, one[0]) for kind, way in _WAYS.items() for one in each(kind, text)]
+    # In "drops more", it is the verb that gives the direction.
+    found = [one for one in found if one[2].lower() not in ("more", "less")] or found
+    at, way, word = max(found, default=(0, 0, ""))
+    is_passive = re.match(r"\w+(?:ed|en) by\s[^\W\d]", text[at:]) and (says("ahead", word) or says("behind", word))
+    return -way if is_passive else way, word
+
+
+def resolved(direction: int, better: int) -> int:
+    """Up or down, given which is better; 0 if that takes knowing which is, and it is not known."""
+    return direction // 2 * better if abs(direction) == 2 else direction
+
+
+# Which words of a post are names from its data.
 
 # In a title: a name by its spelling or by its place, and a kind of item.
 _TITLED = re.compile(
