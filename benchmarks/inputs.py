@@ -21,6 +21,8 @@ def two_large_runs(queries=1_000_000):
     for name, scores in (("a", a), ("b", b)):
         write_csv(f"{name}.csv", "id,mrr", [ids, scores])
         claimcheck.import_results(f"{name}.csv", name)
+        Path("dumped").mkdir(exist_ok=True)
+        Path(f"dumped/{name}.json").write_text(json.dumps(json.loads(Path(f"runs/{name}.json").read_bytes())), "utf-8")
     write_csv("long.csv", "id,model,mrr", [ids * 2, ["a"] * queries + ["b"] * queries, a + b])
 
 

@@ -89,7 +89,7 @@ def row(work, own, peer, theirs, most, memory=None):
 
 def start():
     verify, imports, usage = race(15, [*ours("verify"), HERE.parent], python(IMPORTS), ours("--help"))
-    yield row("`verify`, this project", verify, "importing five libraries", imports, 1.3)
+    yield row("`verify`, this project", verify, "importing five libraries", imports, 1.7)
     yield [
         "`--help`",
         f"{usage[0]:.2f} s, {usage[1]:.0f} MiB",
@@ -103,18 +103,20 @@ def start():
 
 def million():
     prepare("two_large_runs()")
-    own, floor, scipy = race(
+    own, dumped, floor, scipy = race(
         3,
         ours("diff a b"),
+        ours("diff a b --runs dumped"),
         python(f"{IMPORTS}; {LOAD}"),
         python(f"{PAIRED}stats.ttest_rel(b, a).confidence_interval()"),
     )
-    yield row("`diff`, 1,000,000 queries", own, "those imports and `json.load`", floor, 1.6, 400)
+    yield row("`diff`, 1,000,000 queries", own, "those imports and `json.load`", floor, 1.5, 400)
     yield row("", own, "SciPy from the same JSON", scipy, 1 / 3)
     flags = "compare long.csv --question-col id --model-col model --score-col mrr --json"
     yield row("", own, "errorbars", *race(1, [BIN / "errorbars", *flags.split()]), 0.1)
+    yield row("the same, as `json.dump` writes the runs", dumped, "those imports and `json.load`", floor, 1.5, 400)
     own, loop = race(3, ours("import a.csv --name c --runs new"), python(CSV_LOOP))
-    yield row("`import`, 1,000,000 rows", own, "a `csv` loop that hashes the ids", loop, 2)
+    yield row("`import`, 1,000,000 rows", own, "a `csv` loop that hashes the ids", loop, 1.3)
 
 
 def claims():

@@ -1,11 +1,14 @@
 import hashlib
 import hmac
+import json
 import math
 import random
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import attrs
 import jsonschema
@@ -70,16 +73,19 @@ def reading_of(text):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_a_damaged_list_of_ids_reads_the_same_in_any_layout(newline):
-    text = read(GOLDEN / "runs/run.json").replace("\n", newline)
+@pytest.mark.parametrize("layout", [None, {}, {"indent": 2}, {"separators": (",", ":")}])
+def test_a_damaged_list_of_ids_reads_the_same_in_any_layout(newline, layout):
+    text = read(GOLDEN / "runs/run.json")
+    text = (text if layout is None else json.dumps(json.loads(text), **layout)).replace("\n", newline)
     start = text.index('"queries"')
     readings = set()
     for at in range(start, text.index("]", start) + 4):
         for typed in ("", "0", "A", '"', "]", ",", " ", '", "', "\\", "é"):
             for damaged in (text[:at] + typed + text[at:], text[:at] + typed + text[at + 1 :]):
-                # A tab takes the file out of the saved layout, so that the JSON parser reads its ids.
                 reading = reading_of(damaged)
-                assert reading == reading_of(damaged.replace('\n  "queries"', '\n\t "queries"')), damaged
+                # With this, the JSON parser reads the ids.
+                with patch("claimcheck.runs.file._FIRST_ID", re.compile(b"(?!)")):
+                    assert reading == reading_of(damaged), damaged
                 readings.add(type(reading))
     assert readings == {str, bytes}
 

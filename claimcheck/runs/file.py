@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
@@ -35,7 +36,8 @@ from claimcheck.runs.model import (
 # A run's file to the model. The schema checks the outline; numpy checks the columns, which can be long.
 
 _HEX = b"0123456789abcdef"
-_IDS_OPEN, _BETWEEN_IDS, _IDS_CLOSE = b'\n  "queries": ["', b'", "', b'"],'
+_BETWEEN_IDS = b'", "'
+_FIRST_ID = re.compile(rb'"queries": *\[[ \t\r\n]*"(?P<id>[0-9a-f]{1,64})(?P<between>",[ \t\r\n]*")')
 
 
 def run_sha256(data: bytes) -> str:
@@ -69,26 +71,25 @@ def parse_run(data: bytes, name: str, file: str) -> Run:
 
 
 def _document(data: bytes, file: str) -> Any:
-    """The file's JSON. Ids that stand as `format_run` writes them come as an array, without a string for each."""
-    start = data.find(_IDS_OPEN) + len(_IDS_OPEN)
-    end = data.find(b"]", start) - 1
-    # The list must end its line, or a later error would be given a wrong column.
-    if start >= len(_IDS_OPEN) and data.startswith((_IDS_CLOSE + b"\n", _IDS_CLOSE + b"\r\n"), end):
-        ids = _split_ids(data[start:end] + _BETWEEN_IDS, data.find(b'"', start) - start)
+    """The file's JSON. Ids that are evenly spaced, as programs write them, come as an array with no string for each."""
+    if first := _FIRST_ID.search(data):
+        start, end = first.start("id"), data.rfind(b'"', 0, data.find(b"]", first.end()))
+        ids = _split_ids(data[start:end] + first["between"], len(first["id"]), first["between"])
         if ids is not None:
             # No file can foresee the marker, so where it turns up is where the ids were.
             marker = os.urandom(16).hex()
-            document = parse_json(decode(data[:start] + marker.encode() + data[end:], file), file)
-            if isinstance(document, dict) and document.get("queries") == [marker]:
-                return document | {"queries": ids}
+            with suppress(ClaimcheckError):  # the whole file gives the error its true place
+                document = parse_json(decode(data[:start] + marker.encode() + data[end:], file), file)
+                if isinstance(document, dict) and document.get("queries") == [marker]:
+                    return document | {"queries": ids}
     return parse_json(decode(data, file), file)
 
 
-def _split_ids(joined: bytes, length: int) -> Ids | None:
-    """The ids, if `joined` is nothing but ids of this length, each followed by the separator."""
-    stride = length + len(_BETWEEN_IDS)
+def _split_ids(joined: bytes, length: int, between: bytes = _BETWEEN_IDS) -> Ids | None:
+    """The ids, if `joined` is nothing but ids of this length, each followed by `between`."""
+    stride = length + len(between)
     count, rest = divmod(len(joined), stride)
-    if rest or length < 1 or joined.translate(None, _HEX) != _BETWEEN_IDS * count:
+    if rest or length < 1 or joined.translate(None, _HEX) != between * count:
         return None
     if not joined[length::stride] == joined[stride - 1 :: stride] == b'"' * count:
         return None

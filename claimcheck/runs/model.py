@@ -1,6 +1,7 @@
 """A run in memory. Queries are sorted by id, every column lines up with them, and NaN is "no score"."""
 
 import hashlib
+import hmac
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -46,19 +47,18 @@ def read_key(key_file: PathLike | None) -> bytes | None:
 
 
 def hash_ids(originals: Sequence[str], key: bytes | None = None, length: int = ID_LENGTH) -> Ids:
+    sha256, width, starts = hashlib.sha256, (length + 1) // 2, bytearray()
     try:
-        if key is None:
-            sha256 = hashlib.sha256
-            digests = [sha256(text).digest() for text in map(str.encode, originals)]
-        else:
-            import hmac
-
-            digests = [hmac.digest(key, text, "sha256") for text in map(str.encode, originals)]
+        # In batches that stay in the processor's cache.
+        for first in range(0, len(originals), 4096):
+            texts = map(str.encode, originals[first : first + 4096])
+            digests = (
+                [hmac.digest(key, one, "sha256") for one in texts] if key else [sha256(one).digest() for one in texts]
+            )
+            starts += np.frombuffer(b"".join(digests), np.uint8).reshape(-1, 32)[:, :width].tobytes()
     except UnicodeEncodeError as error:
         raise ClaimcheckError(f"the id {error.object!a} is not valid Unicode; correct it") from None
-    width = (length + 1) // 2
-    starts = np.frombuffer(b"".join(digests), np.uint8).reshape(-1, 32)[:, :width]
-    return np.frombuffer(starts.tobytes().hex().encode(), f"S{2 * width}").astype(f"S{length}")
+    return np.frombuffer(starts.hex().encode(), f"S{2 * width}").astype(f"S{length}")
 
 
 def fingerprint(key: bytes | None) -> str | None:
