@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, count, product
 
-from attrs import asdict, evolve
+from attrs import asdict, evolve, frozen
 
 from claimcheck.claims.locating import Absence, find_tables, lines_of
 from claimcheck.claims.model import TableClaim
@@ -19,9 +19,18 @@ from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.model import Block, Number
 from claimcheck.posts.tables import NUMBERED, Cell, Grid, Line
 
-Member = tuple[str, str, Assertion]
 # A `section` and a `caption`.
 Whereabouts = tuple[str | None, str | None]
+
+
+@frozen(eq=False)
+class ClaimedCell:
+    row: str
+    column: str
+    fields: Entry
+    published: object
+    # Whether bold means best among such cells.
+    is_ranked: bool
 
 
 def label_of(grid: Grid, line: Line) -> str | None:
@@ -65,55 +74,63 @@ def _row_fields(entries: Sequence[Entry]) -> Entry:
     return ({"run": subjects.pop()} if has_run else {}) | shared_fields(entries)
 
 
-def table_entries(
-    opened: OpenPost, grid: Grid, cells: Sequence[Assertion], bold: Collection[Assertion] = ()
-) -> Iterator[tuple[Entry, list[Assertion]]]:
-    """One entry for the table; more where cells of one column differ in a way that their rows do not give.
-
-    Among the cells of `bold`, bold means best.
-    """
-    named = [
-        (row, column, one)
-        for one in cells
-        if one.cell and (row := label_of(grid, one.cell.row)) and (column := label_of(grid, one.cell.column))
-    ]
-    wanted = {one: cell_fields(opened, one) for *_, one in named}
+def _rows_of(cells: Iterable[ClaimedCell]) -> dict[str, Entry]:
     by_row: dict[str, list[Entry]] = defaultdict(list)
-    for row, _, one in named:
-        by_row[row].append(wanted[one])
+    for one in cells:
+        by_row[one.row].append(one.fields)
     rows = {row: _row_fields(entries) for row, entries in by_row.items()}
     # What all rows share is left to the columns, where it is told apart from what only some cells have.
     common = shared_fields(list(rows.values())) if len(rows) > 1 else {}
-    rows = {row: _without(own, common) for row, own in rows.items()}
-    layers: list[tuple[bool, Entry, list[Member]]] = []
-    for row, column, one in named:
-        rest, is_bold = _without(wanted[one], rows[row]), one in bold
-        layer = next((layer for layer in layers if layer[0] == is_bold and layer[1].get(column, rest) == rest), None)
-        if layer is None:
-            layers.append(layer := (is_bold, {}, []))
-        layer[1][column] = rest
-        layer[2].append((row, column, one))
-    for is_bold, columns, members in layers:
-        if entry := _entry(opened, grid, {row: rows[row] for row, *_ in members}, columns, members):
-            entry["table"] |= {"bold": "best"} if is_bold else {}
-            yield entry, [one for *_, one in members]
+    return {row: _without(own, common) for row, own in rows.items()}
 
 
-def _entry(opened: OpenPost, grid: Grid, rows: Entry, columns: Entry, members: Sequence[Member]) -> Entry | None:
-    titles = [title for *_, one in members for title in one.titles]
-    if not (place := place_of(opened, grid, TableClaim(tuple(rows), tuple(columns)), titles)):
-        return None
-    section, caption = ({key: one} if one else {} for key, one in zip(("section", "caption"), place, strict=True))
+def arranged(rows: dict[str, Entry], cells: Iterable[ClaimedCell]) -> Iterator[tuple[Entry, list[ClaimedCell]]]:
+    """One entry for the table; more where cells of one column differ in a way that their rows do not give."""
+    layers: list[tuple[bool, Entry, list[ClaimedCell]]] = []
+    for one in cells:
+        rest = _without(one.fields, rows[one.row])
+        fitting = (layer for layer in layers if layer[0] == one.is_ranked and layer[1].get(one.column, rest) == rest)
+        if (layer := next(fitting, None)) is None:
+            layers.append(layer := (one.is_ranked, {}, []))
+        layer[1][one.column] = rest
+        layer[2].append(one)
+    for _, columns, members in layers:
+        yield _entry({one.row: rows[one.row] for one in members}, columns, members), members
+
+
+def _entry(rows: Entry, columns: Entry, members: Sequence[ClaimedCell]) -> Entry:
     published: dict[str, Entry] = defaultdict(dict)
-    for row, column, one in members:
-        published[row][column] = _cell_published(one, "quote" in rows[row] | columns[column])
+    for one in members:
+        published[one.row][one.column] = one.published
     shared = {
         key: value
         for key, value in shared_fields(list(columns.values())).items()
         if key != "metric" or len(columns) > 1
     }
     own = {name: {key: value for key, value in fields.items() if key not in shared} for name, fields in columns.items()}
-    return section | shared | {"table": caption | {"rows": rows, "columns": own}, "published": dict(published)}
+    bold = {"bold": "best"} if members[0].is_ranked else {}
+    return shared | {"table": {"rows": rows, "columns": own} | bold, "published": dict(published)}
+
+
+def placed_at(entry: Entry, section: str | None, caption: str | None) -> Entry:
+    table = ({"caption": caption} if caption else {}) | entry["table"]
+    return ({"section": section} if section else {}) | entry | {"table": table}
+
+
+def table_entries(
+    opened: OpenPost, grid: Grid, cells: Sequence[Assertion], bold: Collection[Assertion] = ()
+) -> Iterator[tuple[Entry, list[Assertion]]]:
+    """The entries that find this table in its post. Among the cells of `bold`, bold means best."""
+    named = {
+        ClaimedCell(row, column, own, _cell_published(one, "quote" in own), one in bold): one
+        for one in cells
+        if one.cell and (row := label_of(grid, one.cell.row)) and (column := label_of(grid, one.cell.column))
+        for own in [cell_fields(opened, one)]
+    }
+    for entry, members in arranged(_rows_of(named), named):
+        labels = TableClaim(tuple(entry["table"]["rows"]), tuple(entry["table"]["columns"]))
+        if place := place_of(opened, grid, labels, [title for one in members for title in named[one].titles]):
+            yield placed_at(entry, *place), [named[one] for one in members]
 
 
 def place_of(

@@ -15,7 +15,9 @@ from claimcheck.claims.editing import Editable
 from claimcheck.claims.model import Claim
 from claimcheck.claims.parsing import parse_claims
 from claimcheck.claims.project import Project
+from claimcheck.claims.quotes import Entry
 from claimcheck.claims.results import OK, Verification
+from claimcheck.claims.tabling import ClaimedCell, arranged, placed_at
 from claimcheck.claims.verification import examine
 from claimcheck.core.samples import Reading
 from claimcheck.errors import ClaimcheckError, count, listing
@@ -136,9 +138,9 @@ def placed(spot: Stretch, markup: Markup, name: str, lines: list[str]) -> tuple[
     return before + block + after, before.count("\n") + 1
 
 
-# The claims of a sheet: for each group one on its figures and one on its words, and one for the level.
+# The claims of a sheet: those on the cells of each group, and one for the level.
 
-Entry = dict[str, Any]
+_NOTE = "Written by 'claimcheck table --into', which also renews it."
 
 
 def is_part(entry_id: object, table_id: str) -> bool:
@@ -151,9 +153,12 @@ class SheetClaims:
 
     def entries(self) -> Iterator[Entry]:
         for group in self._ranking.groups:
-            if lines := [line for line in self._sheet.lines if line.group == group]:
-                yield (table := self._table(group, lines))
-                yield from self._words(table, lines)
+            lines = [line for line in self._sheet.lines if line.group == group]
+            name = self._id if group is None else f"{self._id} / {self._sheet.by}={group}"
+            rows = {self._label(line): {"run": self._run(line.system)} for line in lines}
+            for at, (entry, _) in enumerate(arranged(rows, self._cells(group, lines))):
+                own = {"id": f"{name} / {at + 1}"} if at else {"id": name, "note": _NOTE}
+                yield own | {"post": self._post} | placed_at(entry, None, self._markup.seen(self._sheet.title))
         if self._sheet.level:
             sentence, level = self._sheet.level
             contest = next(one for one in self._ranking.contests if not one.is_recorded)
@@ -191,48 +196,27 @@ class SheetClaims:
     def _label(self, line: PrintedRow) -> str:
         return " / ".join(self._markup.seen(as_label(one)) for one in line.names)
 
-    def _table(self, group: str | None, lines: list[PrintedRow]) -> Entry:
+    def _cells(self, group: str | None, lines: list[PrintedRow]) -> Iterator[ClaimedCell]:
         contests = {one.metric: one for one in self._ranking.in_group(group)}
-        columns: Entry = {}
-        published: dict[str, Entry] = {self._label(line): {} for line in lines}
-        for at, column in enumerate(self._sheet.columns):
-            if claimed := [line for line in lines if self._is_claimed(line, at)]:
-                label = self._markup.seen(column.header)
-                columns[label] = self._column(column, contests[column.metric], claimed[0].cells[at])
-                for line in claimed:
-                    published[self._label(line)][label] = _published(line.cells[at])
-        is_bold = any(cell.is_bold for line in lines for cell in line.cells)
-        return {
-            "id": self._id if group is None else f"{self._id} / {self._sheet.by}={group}",
-            "note": "Written by 'claimcheck table --into', which also renews it.",
-            "post": self._post,
-            "table": {
-                "caption": self._markup.seen(self._sheet.title),
-                "rows": {self._label(line): {"run": self._run(line.system)} for line in lines},
-                "columns": columns,
-                **({"bold": "best"} if is_bold else {}),
-            },
-            "published": published,
-        }
-
-    def _words(self, table: Entry, lines: list[PrintedRow]) -> Iterator[Entry]:
-        """The cells of verdicts that hold another word, such as "best". Each is claimed as a rank or an n."""
-        contests = {one.metric: one for one in self._ranking.in_group(lines[0].group)}
-        columns, published = dict[str, Entry](), dict[str, Entry]()
-        for at, column in enumerate(self._sheet.columns):
-            if column.role not in (Role.VS_BEST, Role.VS_BASELINE) or not (contest := contests.get(column.metric)):
+        has_bold = any(cell.is_bold for line in lines for cell in line.cells)
+        for line, (at, column) in product(lines, enumerate(self._sheet.columns)):
+            cell, contest = line.cells[at], contests.get(column.metric)
+            if not contest or line.system not in contest.standings:
                 continue
-            label, selection = self._markup.seen(column.header), self._selection(contest, self._counting)
-            for line in (one for one in lines if one.system in contest.standings and not one.cells[at].verdict):
-                word, own = line.cells[at].text, columns.setdefault(label, selection)
-                is_ranked = word == BEST and line.system not in contest.open_ranks and len(contest.standings) > 1
-                own |= {"among": sorted(map(self._run, contest.standings))} if is_ranked else {}
-                figure = {"rank": "1"} if is_ranked else {"n": str(contest.standings[line.system].n)}
-                published.setdefault(self._label(line), {})[label] = figure | {"quote": word}
-        if published:
-            rows = {label: table["table"]["rows"][label] for label in published}
-            place = {"caption": table["table"]["caption"], "rows": rows, "columns": columns}
-            yield {"id": f"{table['id']} / words", "post": self._post, "table": place, "published": published}
+            if self._is_claimed(line, at):
+                own, published, is_ranked = self._column(column, contest, cell), _published(cell), has_bold
+            elif column.role in (Role.VS_BEST, Role.VS_BASELINE):
+                (own, published), is_ranked = self._word(contest, line.system, cell.text), False
+            else:
+                continue
+            yield ClaimedCell(self._label(line), self._markup.seen(column.header), own, published, is_ranked)
+
+    def _word(self, contest: Contest, system: str, word: str) -> tuple[Entry, Entry]:
+        """A cell of verdicts that holds another word, such as "best", is claimed as a rank or an n."""
+        own = self._selection(contest, self._counting)
+        if word == BEST and system not in contest.open_ranks and len(contest.standings) > 1:
+            return own | {"among": sorted(map(self._run, contest.standings))}, {"rank": "1", "quote": word}
+        return own, {"n": str(contest.standings[system].n), "quote": word}
 
     @property
     def _counting(self) -> Reading:
