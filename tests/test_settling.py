@@ -37,6 +37,16 @@ def test_only_writes_what_is_chosen_and_a_reason_covers_one_number(three, cli):
     assert cli("--strict").code == 0
 
 
+def test_a_chosen_claim_notices_other_words_after_its_number(three):
+    post = "The old one gets 0.41 on the {} set.\n"
+    (number,) = drafted(post.format("whole")).unplaced
+    claimcheck.draft("post.md", only=[number.choices[0].id])
+    assert claimcheck.verify(strict=True)
+    write("post.md", post.format("hard"))
+    (check,) = claimcheck.verify().checks
+    assert (check.status, "on the whole set" in check.detail) == ("fail", True)
+
+
 def test_a_cost_for_each_thousand_queries_is_a_candidate(three):
     (number, _) = drafted("It comes to 20,000 for each 1,000 queries.").unplaced
     assert number.choices[0].about == "1000 * (latency of bm25)"

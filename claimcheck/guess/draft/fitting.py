@@ -155,7 +155,8 @@ class Fitter:
             one.subject = {"formula": f"{scale} * t", "terms": {"t": term}}
             one.numbers = {number: ("value", number.printed.text)}
         one.sentence = next(span for span in number.block.sentences() if number.printed.start < span[1])
-        one.start, one.end = one.sentence[0], number.printed.end
+        # Any word of the sentence may be what the author chose the figure by.
+        one.start, one.end = one.sentence[0], len(re.sub(r"[\s.!?,;:]+$", "", number.block.text[: one.sentence[1]]))
         # A total that is printed whole is a count, and so exact.
         is_near_count = key == "sum" and slot.printed.is_whole and figure.value != round(figure.value)
         return Option(one, figure.value * factor, evolve(figure, slack=0).fits(slot) and not is_near_count)
