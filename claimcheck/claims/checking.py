@@ -12,11 +12,10 @@ from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import STATEMENT, Check, Place
 from claimcheck.core.check import ERROR, FAIL, OK, Judgement
-from claimcheck.core.check import check as check_number
 from claimcheck.core.figures import KEYS
 from claimcheck.core.formulas import RANK, in_digits
 from claimcheck.core.grammar import parse_number
-from claimcheck.core.meaning import as_claimed, as_count, as_meant
+from claimcheck.core.meaning import Claimed
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.core.units import SPELLINGS, is_physical
 from claimcheck.core.verdicts import (
@@ -140,16 +139,8 @@ class Checker:
         typed = parse_number(
             in_digits(text) if key == RANK else text, "." if entry.is_json_number else self._project.claims.decimal
         )
-        judgement = check_number(as_claimed(typed, _role(claim, key)), quantity, claim.percent_means_points)
-        # A cell that was copied as it stands is in the unit of its header.
-        cell = next((one for one in sightings if one.header_unit), None)
-        if cell and judgement.status != OK and not typed.unit:
-            in_header_unit = evolve(
-                typed, unit=as_meant(cell.number.printed, cell.setting, _role(claim, key), quantity, None).unit
-            )
-            copied = check_number(in_header_unit, quantity, claim.percent_means_points)
-            return copied if copied.status == OK or typed.value == cell.number.printed.value else judgement
-        return judgement
+        cell = next(((one.number.printed, one.setting) for one in sightings if one.header_unit), None)
+        return _claimed(claim, key, quantity).check_published(typed, cell)
 
     def _number(self, claim: Claim, base: Check, located: Located) -> Finding:
         key, project = str(base.statistic), self._project
@@ -165,14 +156,11 @@ class Checker:
             raise ClaimcheckError(
                 f"{{{key}}} is in the quote but not in 'published', and the post was not read; add it"
             )
-        judged, places, is_untyped = [], [], not claim.published and not claim.unit_of(key)
+        judged, places, claimed = [], [], _claimed(claim, key, quantity)
         for one in sightings:
-            printed, setting, typed = one.number.printed, one.setting, published.number if published else None
-            number = as_meant(printed, setting, _role(claim, key), quantity, typed, is_untyped)
-            number = as_count(number, printed, setting, quantity) if claim.query and is_untyped else number
-            judgement = check_number(number, quantity, claim.percent_means_points)
+            judgement = claimed.check_in_post(one.number.printed, one.setting, published.number if published else None)
             judgement, detail = self._outcome(claim, key, judgement, quantity, "the post")
-            assumed = assumed_unit(one, number, quantity, located)
+            assumed = assumed_unit(one, judgement.number, quantity, located)
             judged.append((one, judgement))
             places.append(self._place(one, judgement.status, "; ".join(filter(None, [detail, assumed]))))
         is_bound = any(one and one.number.bound for one in (published, *(one for _, one in judged)))
@@ -257,9 +245,11 @@ class Checker:
         return Finding(check, claim).absent(absences[0]) if absences else Finding(check, claim)
 
 
-def _role(claim: Claim, key: str) -> str:
-    """The key by which a number's surroundings are read. A query may give a change, so its arrow is a sign."""
-    return "diff" if claim.query and (key == "value" or key not in KEYS) else key
+def _claimed(claim: Claim, key: str, quantity: Quantity) -> Claimed:
+    # A query may give a change, so its arrow is a sign.
+    role = "diff" if claim.query and (key == "value" or key not in KEYS) else key
+    is_untyped = not claim.published and not claim.unit_of(key)
+    return Claimed(role, quantity, claim.percent_means_points, bool(claim.query), is_untyped)
 
 
 def _said(claim: Claim, located: Located) -> str | None:
