@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from itertools import combinations, product
 
 import numpy as np
@@ -316,3 +317,17 @@ def test_posts_names_and_confirmed(field):
     table = {"rows": {"x": {"run": "x", "confirmed": False}, "y": {"run": "y"}}, "columns": {"c": {"metric": "cost"}}}
     write_claims({"table": table, "published": {"x": {"c": "2"}, "y": {"c": "1"}}})
     assert [one.confirmed for one in parse_claims(read("claims.json"), "c").good] == [False, True]
+
+
+@pytest.mark.parametrize(("old", "bound", "status"), [(60, "> 60000", "fail"), (100, ">= 100000", "ok")])
+def test_a_large_speedup_keeps_the_digits_of_its_small_side(old, bound, status):
+    write_run("old", [old, old])
+    write_run("new", [0.001, 0.001])
+    write_claims({"a": "old", "b": "new", "published": {"speedup": bound}})
+    assert [one.status for one in claimcheck.verify().checks] == [status]
+
+
+def test_a_bound_that_cannot_be_told_is_reported_at_its_line_of_the_claims_file(cli):
+    claimcheck.import_results(write("times.csv", "system,t\nold,0.9\nnew,0.1\n"), "s")
+    write_claims({"id": "c", "a": "s-old", "b": "s-new", "measurement": "t", "published": {"speedup": ">= 10"}})
+    assert re.search(r"^error  claims.json:\d+: claim 'c': the runs give 9.0, and their scores", cli("verify").out)

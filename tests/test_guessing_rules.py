@@ -216,3 +216,14 @@ def test_a_ratio_may_be_either_way_round():
 
 def test_a_bound_in_a_sentence_is_not_accused():
     assert statuses("Owl has an nDCG@10 of 0.5 or more.", long_table(TWO)) == []
+
+
+def test_a_quotient_of_coarse_cells_is_not_confirmed_outside_its_range():
+    # 0.7 / 0.2 is at least 0.65 / 0.25 = 2.6.
+    times = {"parse": (121.3, 40.2), "load": (253.7, 51.1), "save": (331.9, 30.6), "scan": (482.4, 64.3)}
+    write("times.csv", "task,old_ms,new_ms\n" + "".join(f"{task},{a},{b}\n" for task, (a, b) in times.items()))
+    rows = "".join(f"| {task} | {a} | {b} | {a / b:.1f}x |\n" for task, (a, b) in times.items())
+    post = f"| Task | Old (ms) | New (ms) | Speedup |\n|-|-|-|-|\n{rows}| ping | 0.7 | 0.2 | {{}} |\n"
+    for printed, expected in (("2x", []), ("3x", ["ok"])):
+        checks = claimcheck.audit(write("post.md", post.format(printed)), ["times.csv"]).checks
+        assert [one.status for one in checks if one.published == printed] == expected

@@ -134,7 +134,8 @@ def _with_lines(findings: list[Finding], claims: ClaimsFile) -> list[Finding]:
         span = spans.get((home, check.claim) if home else ("claims", indexes.get(check.claim, -1)))
         if check.status != ERROR or check.post or not span:
             return finding
-        return evolve(finding, check=evolve(check, line=bisect_right(starts, span[0])))
+        detail = f"{claims.name}: {check.detail.removeprefix(f'{claims.name}: ')}"
+        return evolve(finding, check=evolve(check, line=bisect_right(starts, span[0]), detail=detail))
 
     return list(map(placed, findings))
 

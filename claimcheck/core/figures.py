@@ -75,7 +75,7 @@ class Figures:
         self._need_divisor(key, sides[_DIVISORS[key]], self.noise)
         a, b = sides
         # A difference that was only floating-point noise stays none.
-        return cast(Value, CHANGES[key].compute(a, a + (b - a) * (centre != 0)))
+        return cast(Value, CHANGES[key].compute(a, np.where(centre == 0, a, b)[()]))
 
     def _need_divisor(self, key: str, divisor: Value, doubt: float) -> None:
         if np.any(np.abs(divisor) <= doubt):

@@ -18,7 +18,7 @@ from claimcheck.importers.delimited import UNNAMED_INDEX
 from claimcheck.importers.table import Table, id_column, plain_name
 
 _TRIALS = r"(trial|repeat|rep|repetition|epoch|seed|attempt|iteration|fold)s?(id|no|index|idx|number)?"
-_SYSTEM = "system|model|arm|method|name|run|variant|config|retriever|provider|agent|approach|engine|strategy"
+_SYSTEM = "system|model|arm|method|name|run|variant|config|retriever|provider|agent|approach|engine"
 _SYSTEMS = rf"({_SYSTEM})s?(name|id)?"
 GOLD = re.compile(r"(?i)gold|true|truth|target|expected|reference|actual|label|answer")
 PREDICTED = re.compile(r"(?i)pred|guess|output|response|generated|model|extract|hyp|parsed")
@@ -103,7 +103,7 @@ def names_systems(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def may_name_systems(name: str) -> bool:
     """Enough for a guess, which also weighs the column's values."""
-    return bool(re.search(_SYSTEM, name.casefold()))
+    return bool(re.search(f"{_SYSTEM}|strategy", name.casefold()))
 
 
 @lru_cache(maxsize=4096)

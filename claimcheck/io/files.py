@@ -7,7 +7,7 @@ import stat
 import sys
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, cast
 
@@ -167,12 +167,12 @@ def locked(folder: Path) -> Iterator[None]:
     # This kind leaves no file behind, and takes over from a holder that has died on the same machine.
     lock = SoftFileLock(folder / ".claimcheck.lock", timeout=_PATIENCE_SECONDS)
     try:
-        held = lock.acquire()
+        held: AbstractContextManager[object] = lock.acquire()
     except Timeout:
         raise ClaimcheckError(
             f"{lock.lock_file}: another claimcheck is writing here; try again, or if none is, delete this file"
         ) from None
-    except OSError as error:
-        raise _unwritable(folder, error) from None
+    except OSError:  # then nothing can be written there either, which a write says, if there is one
+        held = nullcontext()
     with held:
         yield

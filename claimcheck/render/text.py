@@ -70,7 +70,8 @@ class Text:
 
     def table(self, headers: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> None:
         spaced = [f"  {one}" if at in right else f"{one}  " for at, one in enumerate(headers)]
-        self.lines += aligned([spaced, *rows], right, math.inf) if rows else []
+        cells = ([cell.strip(" ") for cell in row] for row in rows)
+        self.lines += aligned([spaced, *cells], right, math.inf) if rows else []
 
 
 def figure(value: float | None, signed: bool = False, like: float | None = None) -> str:

@@ -261,7 +261,8 @@ def combined(name: str, operands: Sequence[Figure]) -> Figure | None:
     try:
         value = operation.compute(*values)
         least, most = span_of(operation.compute, values, [one.slack for one in alike])
-        slack = 1.02 * max(most - value, value - least)
+        # A quotient's range is lopsided. What lies only within its longer side is neither confirmed nor accused.
+        slack, leeway = sorted(1.02 * side for side in (most - value, value - least))
     except ZeroDivisionError:
         return None
     if operation.unit is not None:
@@ -269,4 +270,4 @@ def combined(name: str, operands: Sequence[Figure]) -> Figure | None:
     elif unit == FRACTION and any(one.unit == "" for one in operands):
         unit = ""
     basis = min((one.basis for one in operands), key=_WEAKEST_FIRST.index)
-    return Figure(value, unit, basis, slack, operation=name, operands=tuple(operands))
+    return Figure(value, unit, basis, slack, operation=name, operands=tuple(operands), leeway=leeway)
