@@ -33,6 +33,9 @@ def statuses(text, *files):
         ("Owl has an nDCG@10 of 0.520.", ["fail"]),
         ("Lark improves nDCG@10 over owl by 30%.", ["ok"]),
         ("Lark improves nDCG@10 over owl by 12%.", ["fail"]),
+        ("Against owl, lark moves nDCG@10 from 0.400 to 0.520.", ["ok", "ok"]),
+        ("Over owl, lark has an nDCG@10 of 0.520 vs 0.400.", ["ok", "ok"]),
+        ("Against owl, lark moves nDCG@10 from 0.520 to 0.400.", ["fail", "fail"]),
         ("| | nDCG@10 |\n|-|-|\n| owl | 0.52 |\n| lark | 0.40 |", ["fail", "fail"]),
         ("| | nDCG@10 |\n|-|-|\n| owl | 0.43 |\n| lark | 0.52 |", ["fail", "ok"]),
     ],
@@ -227,3 +230,8 @@ def test_a_quotient_of_coarse_cells_is_not_confirmed_outside_its_range():
     for printed, expected in (("2x", []), ("3x", ["ok"])):
         checks = claimcheck.audit(write("post.md", post.format(printed)), ["times.csv"]).checks
         assert [one.status for one in checks if one.published == printed] == expected
+
+
+def test_a_change_that_rounds_to_zero_is_in_the_unit_of_its_scores():
+    table = long_table({"owl": [0.3, 0.5] * 20, "lark": [0.3, 0.5004] * 20})
+    assert statuses("Lark moves nDCG@10 over owl by +0.000.", table) == ["ok"]

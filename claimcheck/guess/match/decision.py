@@ -50,7 +50,7 @@ def as_operand(verdict: Verdict) -> Figure:
     if figure is None or figure.basis == CONSISTENT or not (factor := figure.factor_for(verdict.slot)):
         return printed
     value, slack = figure.value * factor, figure.slack * factor
-    return evolve(figure, value=value, unit=printed.unit, slack=slack, source=verdict.slot)
+    return evolve(figure, value=value, unit=printed.unit, slack=slack, skew=figure.skew * factor, source=verdict.slot)
 
 
 def derived_candidate(slot: Slot, operation: str, operands: Sequence[Verdict]) -> Contender | None:
@@ -151,7 +151,7 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
     gap = abs(figure.value * factor - slot.printed.value)
     if slot.printed.bound:
         return "a bound may be a setting, as in 'at 50% or more'"
-    if gap <= slot.reach + figure.slack * factor * 0.99:
+    if gap <= slot.reach + (figure.slack + abs(figure.skew)) * factor * 0.99:
         return "it has more digits than the file that would confirm it"
     if gap <= slot.reach + figure.leeway * factor:
         return "it is near, and may come from another method or from resampling"

@@ -87,6 +87,8 @@ class Slot:
     def factors(self, unit: str) -> tuple[float, ...]:
         """What a figure in `unit` may be multiplied by to be in this number's unit."""
         found = () if unit == COUNT and self.printed.step < 1 else _factors(self.printed.unit, unit, *self._form)
+        if not self.printed.value and not self.printed.unit and unit == FRACTION and self.printed.step < 0.01:
+            return (1.0,)  # nobody prints a bare percentage as 0.000
         # In a unit that is large enough, everything is zero.
         return found if self.printed.value or not found else (max(found),)
 
@@ -130,6 +132,8 @@ class Figure:
     leeway: float = 0.0
     method: str = "normal"
     note: str = ""
+    # How far the middle of the slack lies from `value`: a quotient's range is lopsided.
+    skew: float = 0.0
 
     @property
     def facts(self) -> list[int]:
@@ -177,9 +181,11 @@ class Figure:
         low, high = slot.span
         for factor in slot.factors(self.unit)[: 1 if slot.printed.bound else None]:
             # Only arithmetic has slack, and inputs so coarse that they allow several last digits confirm none.
-            value, slack = self.value * factor, min(self.slack * factor, 3 * slot.reach) * bool(self.operation)
-            if low - slack <= value <= high + slack:
-                quantity = Quantity(value, Kind.RATIO, noise=1e-9 * abs(value), slack=slack)
+            value, most = self.value * factor, 3 * slot.reach * bool(self.operation and self.slack)
+            below, above = (min((self.slack + side * self.skew) * factor, most) for side in (-1, 1))
+            if low - above <= value <= high + below:
+                slack, skew = (above + below) / 2, (above - below) / 2
+                quantity = Quantity(value, Kind.RATIO, noise=1e-9 * abs(value), slack=slack, skew=skew)
                 if check(slot.bare, quantity).status == OK:
                     return True
         return False
@@ -261,8 +267,6 @@ def combined(name: str, operands: Sequence[Figure]) -> Figure | None:
     try:
         value = operation.compute(*values)
         least, most = span_of(operation.compute, values, [one.slack for one in alike])
-        # A quotient's range is lopsided. What lies only within its longer side is neither confirmed nor accused.
-        slack, leeway = sorted(1.02 * side for side in (most - value, value - least))
     except ZeroDivisionError:
         return None
     if operation.unit is not None:
@@ -270,4 +274,5 @@ def combined(name: str, operands: Sequence[Figure]) -> Figure | None:
     elif unit == FRACTION and any(one.unit == "" for one in operands):
         unit = ""
     basis = min((one.basis for one in operands), key=_WEAKEST_FIRST.index)
-    return Figure(value, unit, basis, slack, operation=name, operands=tuple(operands), leeway=leeway)
+    slack, skew = 1.02 * (most - least) / 2, (most + least) / 2 - value
+    return Figure(value, unit, basis, slack, operation=name, operands=tuple(operands), skew=skew)

@@ -157,9 +157,14 @@ class SentenceMeaning:
         rivals = [one for one in sorts if any(sorts[one] & sorts[other] for other in sorts if other != one)]
         if len(run) < 2 or len(rivals) != len(run) or rivals[-1] in after:
             return []
-        if self.parse.sentence.is_ordered(*run[:2]):
-            rivals = rivals[::-1] if rivals[1].is_baseline else []
-        elif re.fullmatch(r"['’]s\s", self.parse.masked[rivals[-1].end : start]):
+        is_ordered = self.parse.sentence.is_ordered(*run[:2])
+        if len(rivals) == 2 and rivals[0].is_baseline != rivals[1].is_baseline:
+            # Wherever it is named, a baseline is X in "from X to Y", and Y in "X vs Y".
+            rivals.sort(key=lambda one: one.is_baseline != is_ordered)
+        elif is_ordered:
+            return []
+        last = max(one.end for one in rivals)
+        if not is_ordered and re.fullmatch(r"['’]s\s", self.parse.masked[last:start]):
             return []
         span = self._own[run[0]][0], self._own[run[-1]][1]
         return [self.named(span, one.text, rivals, slot.printed.unit) for one, slot in zip(rivals, run, strict=False)]

@@ -246,8 +246,9 @@ def _mentions(text: str, masked: str) -> list[Mention]:
     found: list[Mention] = []
     for one in _MENTION.finditer(masked):
         before = text[max(0, one.start() - 30) : one.start()]
-        # "Over A and B", but not "over A, and B has".
-        is_listed = found and found[-1].is_baseline and masked[found[-1].end : one.start()] in (" and ", ", ")
+        # "Over A and B" and "over A, B and C", but not "over A, and B has" or "against A, B moves".
+        between = masked[found[-1].end : one.start()] if found and found[-1].is_baseline else ""
+        is_listed = between == " and " or (between == ", " and re.match(rf"(?:,| and) {NAME}", masked[one.end() :]))
         is_listed = is_listed and not _VERB.match(masked, one.end())
         is_owner = found and _CHANGED.search(before) and re.match(r"['’]s\b", masked[one.end() :])
         is_baseline = bool(_AGAINST.search(before) or is_listed or is_owner)
