@@ -13,7 +13,7 @@ from helpers import ROOT, read, read_json, write
 
 import claimcheck
 from claimcheck import limits
-from claimcheck.checkup.checks import CHECKS
+from claimcheck.checkup.diagnoses import CHECKS
 from claimcheck.claims.parsing import parse_claims
 from claimcheck.claims.project import ProjectOptions
 from claimcheck.cli.arguments import parse

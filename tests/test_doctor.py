@@ -4,7 +4,7 @@ import pytest
 from helpers import PAIR, edit, files_here, read_json, write, write_claims, write_run
 
 import claimcheck
-from claimcheck.checkup.checks import CHECKS
+from claimcheck.checkup.diagnoses import CHECKS
 
 A = [0.3 + at % 5 / 10 for at in range(60)]
 B = [score + 0.1 + at % 3 / 50 for at, score in enumerate(A)]

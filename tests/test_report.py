@@ -7,7 +7,7 @@ import pytest
 from helpers import PAIR, edit, read, write, write_claims, write_run
 
 from claimcheck import limits
-from claimcheck.checkup.checks import CHECKS
+from claimcheck.checkup.diagnoses import CHECKS
 from claimcheck.core.figures import STATISTICS
 from claimcheck.render.checkups import PLAIN_WORDS
 from claimcheck.render.evidence import FIGURES

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import define, field
 
 from claimcheck.claims.checking import Finding
+from claimcheck.claims.claim import Claim, ClaimsFile, NotCovered
 from claimcheck.claims.locating import Located, lines_of
-from claimcheck.claims.model import Claim, ClaimsFile, NotCovered
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import Place, Uncovered
 from claimcheck.errors import ClaimcheckError, count, shorten
 from claimcheck.posts.loading import NUMBER_WORD, OpenPost
-from claimcheck.posts.model import Block, Number, Omission, Post
+from claimcheck.posts.post import Block, Number, Omission, Post
 from claimcheck.posts.quotes import parse_quote
 
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import evolve
 
 from claimcheck.claims.checking import Finding
+from claimcheck.claims.claim import Claim
 from claimcheck.claims.computing import direction_of
 from claimcheck.claims.explaining import true_value
 from claimcheck.claims.locating import Located, Sighting
-from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import ERROR, FAIL, OK
 from claimcheck.core.check import Judgement
@@ -18,7 +18,7 @@ from claimcheck.core.estimates import NOISE
 from claimcheck.core.rounding import Kind, Quantity, matches
 from claimcheck.core.units import conversion
 from claimcheck.errors import ClaimcheckError, listing
-from claimcheck.posts.model import BOLD
+from claimcheck.posts.post import BOLD
 from claimcheck.posts.tables import Grid
 
 # For the figures that rank systems: whether a higher one goes with higher scores. More wins are always better.

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve, frozen
 
 from claimcheck.claims import computing
+from claimcheck.claims.claim import Claim
 from claimcheck.claims.computing import blank_check, quantity_of, with_rivals, with_sources
 from claimcheck.claims.explaining import Cause, Hint, assumed_unit, explain, in_full
 from claimcheck.claims.locating import Absence, Located, Sighting
-from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import STATEMENT, Check, Place
 from claimcheck.core.check import ERROR, FAIL, OK, Judgement

@@ -11,7 +11,7 @@ import numpy as np
 from attrs import evolve
 
 from claimcheck import limits
-from claimcheck.claims.model import Claim, Term
+from claimcheck.claims.claim import Claim, Term
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import CONSISTENT, ERROR, QUERIED, RECOMPUTED, RECORDED, Check
 from claimcheck.core.estimates import NOISE
@@ -25,7 +25,7 @@ from claimcheck.posts.loading import OpenPost
 from claimcheck.runs.sampling import other_scoring
 
 if TYPE_CHECKING:
-    from claimcheck.data.model import Answer
+    from claimcheck.data.entries import Answer
 
 # A claim's query to the figures that its numbers are checked against.
 

@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 
 from claimcheck.claims.parsing import parse_claims
 from claimcheck.claims.project import Project, ProjectOptions, project_in, read_claims_text
-from claimcheck.claims.quotes import Entry
+from claimcheck.claims.quoting import Entry
 from claimcheck.claims.verification import Examination, examine
 from claimcheck.data.tracking import Tracked, difference_between, save_options
 from claimcheck.errors import ClaimcheckError, listing
@@ -22,7 +22,7 @@ from claimcheck.io.jsontext import TypedFloat, parse_json, replace_items, set_in
 from claimcheck.io.repositories import open_folder
 from claimcheck.runs.catalog import RUNS_FOLDER
 from claimcheck.runs.file import format_run
-from claimcheck.runs.model import KEY_VARIABLE, Run, fingerprint, read_key
+from claimcheck.runs.run import KEY_VARIABLE, Run, fingerprint, read_key
 from claimcheck.runs.saving import build_run, check_name, merge, summary_of
 
 NEW_FILE = '{\n  "format": 1,\n  "strict": true,\n  "claims": []\n}\n'

@@ -10,10 +10,10 @@ from itertools import product
 from attrs import evolve
 
 from claimcheck.claims.checking import Finding
+from claimcheck.claims.claim import Claim, Published
 from claimcheck.claims.computing import basis_of, printed_term
 from claimcheck.claims.editing import Editable
 from claimcheck.claims.explaining import Cause
-from claimcheck.claims.model import Claim, Published
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import CONSISTENT, STATEMENT
 from claimcheck.claims.verification import Examination
@@ -26,7 +26,7 @@ from claimcheck.core.rounding import Kind, Quantity, matches
 from claimcheck.core.units import TIMES, conversion
 from claimcheck.io.jsontext import Edit, apply_edits, value_spans
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import Block, File, Number
+from claimcheck.posts.post import Block, File, Number
 
 # New digits for checked numbers, as edits that leave every other byte of a post or a claims file.
 

@@ -9,6 +9,7 @@ from typing import Any
 from attrs import evolve
 
 from claimcheck.claims.checking import Finding
+from claimcheck.claims.claim import Claim
 from claimcheck.claims.computing import INTEGER_DIVISION, undivided
 from claimcheck.claims.explaining import (
     CONFUSED,
@@ -23,7 +24,6 @@ from claimcheck.claims.explaining import (
     slipped_unit,
     swapped_digits,
 )
-from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.core.check import FAIL, OK, Fault, Judgement, check, unit_factor
 from claimcheck.core.estimates import two_sided_p
@@ -34,7 +34,7 @@ from claimcheck.core.rounding import Kind, Quantity, tolerance
 from claimcheck.core.samples import PERCENTILES, Reading
 from claimcheck.core.units import PERCENT, POINTS, is_physical
 from claimcheck.errors import ClaimcheckError
-from claimcheck.runs.model import System
+from claimcheck.runs.run import System
 from claimcheck.runs.sampling import Queries
 
 # Hints recompute a lot, and past this many failures nobody reads them.

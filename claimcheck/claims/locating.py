@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 
 from attrs import define, evolve, field, frozen
 
-from claimcheck.claims.model import CellPlace, Claim, TableClaim
+from claimcheck.claims.claim import CellPlace, Claim, TableClaim
 from claimcheck.core.figures import KEYS
 from claimcheck.core.formulas import RANK, in_digits
 from claimcheck.core.meaning import Setting
 from claimcheck.core.units import PERCENT, POINTS
 from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import Number
+from claimcheck.posts.post import Number
 from claimcheck.posts.quotes import Match, Quote, parse_quote, words
 from claimcheck.posts.tables import Cell, Grid, Line, captioned
 

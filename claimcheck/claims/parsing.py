@@ -11,7 +11,7 @@ from typing import Any
 from attrs import evolve, fields_dict
 
 from claimcheck import limits
-from claimcheck.claims.model import (
+from claimcheck.claims.claim import (
     BadClaim,
     CellPlace,
     Claim,
@@ -84,7 +84,7 @@ def claims_from(document: Any, name: str) -> ClaimsFile:
 
 
 def _data(tables: dict[str, Any]) -> tuple[Any, ...]:
-    from claimcheck.data.model import parse_entries
+    from claimcheck.data.entries import parse_entries
 
     return parse_entries(tables)
 

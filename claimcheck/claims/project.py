@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from attrs import evolve
 
 from claimcheck import limits
+from claimcheck.claims.claim import BadClaim, Claim, ClaimsFile, OpenTable
 from claimcheck.claims.locating import Absence, find_tables, lines_of
-from claimcheck.claims.model import BadClaim, Claim, ClaimsFile, OpenTable
 from claimcheck.claims.parsing import cell_claim, parse_claims, table_claim
 from claimcheck.core.estimates import holm
 from claimcheck.core.figures import Figures
@@ -28,11 +28,11 @@ from claimcheck.io.repositories import open_folder
 from claimcheck.posts.loading import OpenPost, parse_post
 from claimcheck.posts.tables import Cell, Grid, Line
 from claimcheck.runs.catalog import RUNS_FOLDER, Catalog, is_path, open_catalog, runs_named_in, split_reference
-from claimcheck.runs.model import System
+from claimcheck.runs.run import System
 from claimcheck.runs.sampling import take_measurement, take_sample
 
 if TYPE_CHECKING:
-    from claimcheck.data.tables import Tables
+    from claimcheck.data.sandbox import Tables
 
 _CACHED_SCORES = 2_000_000
 
@@ -76,8 +76,8 @@ class Project:
 
     @cached_property
     def tables(self) -> "Tables":
-        from claimcheck.data.model import DataFiles
-        from claimcheck.data.tables import Tables
+        from claimcheck.data.entries import DataFiles
+        from claimcheck.data.sandbox import Tables
 
         return Tables(self._declared.data, DataFiles(self.folder, self._own_files).read, self._saved)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from attrs import frozen
 
 from claimcheck.core import check
-from claimcheck.core.results import Record, Result, as_record
+from claimcheck.core.rows import Record, Result, as_record
 from claimcheck.core.verdicts import INCONCLUSIVE
 
 OK, FAIL, ERROR = check.OK, check.FAIL, check.ERROR

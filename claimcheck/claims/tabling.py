@@ -9,14 +9,14 @@ from itertools import chain, count, product
 
 from attrs import asdict, evolve, frozen
 
+from claimcheck.claims.claim import TableClaim
 from claimcheck.claims.locating import Absence, find_tables, lines_of
-from claimcheck.claims.model import TableClaim
 from claimcheck.claims.project import short_label
-from claimcheck.claims.quotes import Assertion, Entry, find_quote, outlasts_a_run, quote_of_one, template
+from claimcheck.claims.quoting import Assertion, Entry, find_quote, outlasts_a_run, quote_of_one, template
 from claimcheck.claims.results import Place, Unlisted
 from claimcheck.claims.verification import Examination
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import Block, Number
+from claimcheck.posts.post import Block, Number
 from claimcheck.posts.tables import NUMBERED, Cell, Grid, Line
 
 # A `section` and a `caption`.

@@ -11,8 +11,8 @@ from attrs import evolve, frozen
 from claimcheck.claims.accounting import Account, take_account, unclaimed_significance
 from claimcheck.claims.bold import check_bold
 from claimcheck.claims.checking import Checker, Finding
+from claimcheck.claims.claim import BadClaim, Claim, ClaimsFile
 from claimcheck.claims.locating import Located, locate_claims
-from claimcheck.claims.model import BadClaim, Claim, ClaimsFile
 from claimcheck.claims.parsing import idle_options
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import (
@@ -33,8 +33,8 @@ from claimcheck.claims.results import (
 from claimcheck.errors import ClaimcheckError
 from claimcheck.io.jsontext import value_spans
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import line_starts
-from claimcheck.runs.model import stale_figures
+from claimcheck.posts.post import line_starts
+from claimcheck.runs.run import stale_figures
 
 
 @frozen

@@ -22,22 +22,22 @@ from claimcheck.claims.results import (
     Problem,
     TableSummary,
 )
-from claimcheck.core.results import Record, Result
+from claimcheck.core.rows import Record, Result
 from claimcheck.core.units import find_metric
 from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.proposals import Proposal, Unplaced, entries_of, named, parts_of
-from claimcheck.guess.facts.files import FilesRead, gathered, likeliest
+from claimcheck.guess.facts.inputs import FilesRead, gathered, likeliest
 from claimcheck.guess.facts.records import Instructions, Records, records_of
 from claimcheck.guess.facts.saved import records_of_run
 from claimcheck.guess.match.binder import BoundPost, bind, cuts_in, index_for, text_of
 from claimcheck.guess.match.decision import NO_DATA
 from claimcheck.guess.match.findings import PostFindings, leads_of, why_no_leads
 from claimcheck.importers.importing import ReadOptions, Understood, check_options, choices_of
-from claimcheck.importers.table import Progress, Table, plain_name
+from claimcheck.importers.source import Progress, Table, plain_name
 from claimcheck.io.files import PathLike
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import Post
-from claimcheck.runs.model import Run
+from claimcheck.posts.post import Post
+from claimcheck.runs.run import Run
 from claimcheck.runs.saving import as_list
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from claimcheck.checkup.checks import Checkup, diagnose
-from claimcheck.checkup.model import Inspection
-from claimcheck.claims.model import ClaimsFile
+from claimcheck.checkup.diagnoses import Checkup, diagnose
+from claimcheck.checkup.inspection import Inspection
+from claimcheck.claims.claim import ClaimsFile
 from claimcheck.claims.project import ProjectOptions, open_project, project_in
 from claimcheck.claims.verification import examine, require_claims
 from claimcheck.errors import ClaimcheckError

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from claimcheck.claims.editing import Editable, editing
 from claimcheck.claims.project import with_its_decimal
-from claimcheck.claims.quotes import Entry
+from claimcheck.claims.quoting import Entry
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.guess.draft.drafter import Drafter
 from claimcheck.guess.draft.proposals import FOLLOWED, Amendment, Draft

@@ -8,20 +8,20 @@ from collections.abc import Collection, Iterable, Sequence
 from attrs import frozen
 
 from claimcheck.claims.checking import Finding
+from claimcheck.claims.claim import Claim
 from claimcheck.claims.editing import Editable, editing
 from claimcheck.claims.explaining import Cause
 from claimcheck.claims.fixes import Failing, objections, respelled
-from claimcheck.claims.model import Claim
 from claimcheck.claims.parsing import parse_claims
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import ERROR, FAIL, OK, Check
 from claimcheck.claims.verification import Examination, examine, require_claims
-from claimcheck.core.results import Record, Result, as_record
+from claimcheck.core.rows import Record, Result, as_record
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.io.files import PathLike, write_files
 from claimcheck.io.jsontext import Steps, apply_edits, removal, value_spans
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import File
+from claimcheck.posts.post import File
 
 
 @frozen

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.importing import IMPLIED, Imported, ImportOptions, ReadOptions, read_batches
-from claimcheck.importers.table import Progress
+from claimcheck.importers.source import Progress
 from claimcheck.io.files import PathLike
 from claimcheck.runs.saving import save_batches
 

@@ -2,10 +2,10 @@
 
 from attrs import frozen
 
+from claimcheck.claims.claim import BadClaim
 from claimcheck.claims.editing import editing
-from claimcheck.claims.model import BadClaim
 from claimcheck.claims.verification import require_claims
-from claimcheck.core.results import Record, Result, as_record
+from claimcheck.core.rows import Record, Result, as_record
 from claimcheck.errors import ClaimcheckError
 from claimcheck.io.files import PathLike, write_files
 from claimcheck.io.jsontext import set_member

@@ -7,13 +7,13 @@ from typing import Any
 
 from attrs import frozen
 
-from claimcheck.claims.catalog import open_runs
 from claimcheck.claims.explaining import problem_of
+from claimcheck.claims.named_runs import open_runs
 from claimcheck.core.check import ERROR, check
 from claimcheck.core.estimates import critical_value, normal_quantile
 from claimcheck.core.figures import Figures
 from claimcheck.core.grammar import parse_number
-from claimcheck.core.results import Result
+from claimcheck.core.rows import Result
 from claimcheck.core.samples import Reading, as_where
 from claimcheck.errors import ClaimcheckError, listing
 from claimcheck.io.files import PathLike

@@ -9,9 +9,9 @@ from attrs import frozen
 
 from claimcheck import limits
 from claimcheck.claims.project import open_project
-from claimcheck.core.results import Record, Result, as_record
-from claimcheck.data.model import DataEntry, DescribedTable, parse_entries
-from claimcheck.data.tables import Tables
+from claimcheck.core.rows import Record, Result, as_record
+from claimcheck.data.entries import DataEntry, DescribedTable, parse_entries
+from claimcheck.data.sandbox import Tables
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.formats import Stored
 from claimcheck.io.files import PathLike, input_name, read_input

@@ -10,7 +10,7 @@ import numpy as np
 
 from claimcheck import limits
 from claimcheck.errors import ClaimcheckError, shorten
-from claimcheck.runs.model import CORE, Row, mean_of_trials
+from claimcheck.runs.run import CORE, Row, mean_of_trials
 from claimcheck.runs.saving import Batch, Saved, SaveOptions, save_batches
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from claimcheck import limits
 from claimcheck.claims.project import Project, ProjectOptions, open_project
 from claimcheck.claims.results import Verification
 from claimcheck.claims.verification import examine, require_claims
-from claimcheck.core.results import Record, Result
+from claimcheck.core.rows import Record, Result
 from claimcheck.errors import ClaimcheckError
 from claimcheck.io.files import PathLike, is_url, write_files
 from claimcheck.io.folders import DiskFolder

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen
 
-from claimcheck.core.results import Record, Result, read_only
+from claimcheck.core.rows import Record, Result, read_only
 from claimcheck.errors import ClaimcheckError, count_queries, listing
 from claimcheck.io.files import PathLike
 from claimcheck.retrieval.judgments import Flags, read_documents, read_judgments
 from claimcheck.retrieval.rankings import visit_rankings
 from claimcheck.retrieval.scorer import Refresh, Scorer
-from claimcheck.runs.model import CORE, Row
+from claimcheck.runs.run import CORE, Row
 from claimcheck.runs.saving import Batch, Saved, SaveOptions, check_name, save_batches
 
 if TYPE_CHECKING:

@@ -6,16 +6,16 @@ from typing import Any, overload
 
 from attrs import evolve, field, fields_dict, frozen
 
-from claimcheck.claims.catalog import open_runs
+from claimcheck.claims.named_runs import open_runs
 from claimcheck.core.figures import Figures
-from claimcheck.core.results import Record, Result, as_record, read_only
+from claimcheck.core.rows import Record, Result, as_record, read_only
 from claimcheck.core.samples import Reading, as_where
 from claimcheck.core.units import find_metric
 from claimcheck.core.verdicts import range_warning, scored_trials
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.io.files import PathLike
 from claimcheck.runs.catalog import Catalog, split_reference
-from claimcheck.runs.model import Measurement, System, stale_figures
+from claimcheck.runs.run import Measurement, System, stale_figures
 from claimcheck.runs.sampling import Queries, take_sample
 from claimcheck.runs.saving import as_list
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from claimcheck.claims.catalog import open_runs
 from claimcheck.claims.editing import editing
-from claimcheck.core.results import Record, Result, as_record
+from claimcheck.claims.named_runs import open_runs
+from claimcheck.core.rows import Record, Result, as_record
 from claimcheck.core.samples import Reading, as_where
 from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.importers.importing import expand_wildcards
@@ -20,7 +20,7 @@ from claimcheck.leaderboard.layout import Latex, Markdown, Sheet, lay_out
 from claimcheck.leaderboard.ranking import Question, Standing, Standings
 from claimcheck.leaderboard.writing import Written, write_into
 from claimcheck.runs.catalog import Catalog, is_path, split_reference
-from claimcheck.runs.model import System
+from claimcheck.runs.run import System
 from claimcheck.runs.saving import as_list
 
 _MOST_DIGITS = 12

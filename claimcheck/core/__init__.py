@@ -9,7 +9,7 @@ Read these three, in this order:
 Look the rest up as needed. `STATISTICS` in figures.py declares each figure, estimates.py has the standard errors and
 tests, formulas.py the changes, formulas and ranks, and verdicts.py says when a difference is significant. samples.py
 has the scores and a claim's options. grammar.py reads a number as it is printed, with the spellings in units.py and
-markup.py. results.py is the base of what the library returns.
+markup.py. rows.py is the base of what the library returns.
 
 The inputs come from outside: runs/sampling.py pairs the scores, and claims/locating.py finds a claim's numbers.
 claims/checking.py brings the two here, and gives a claim the worst status that any of its numbers got.

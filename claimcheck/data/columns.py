@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from attrs import define, evolve, field
 
-from claimcheck.data.model import DataEntry
+from claimcheck.data.entries import DataEntry
 from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
 from claimcheck.importers import delimited, parquet
 from claimcheck.importers.cells import CellReader, Scores, Stray, texts
 from claimcheck.importers.formats import Stored
 from claimcheck.importers.importing import ReadOptions, format_of, read_as, source_from
-from claimcheck.importers.table import Source, Table, columns_of, fields_of, id_column
+from claimcheck.importers.source import Source, Table, columns_of, fields_of, id_column
 from claimcheck.importers.totals import drop_totals
 from claimcheck.io.jsontext import json_lines
 

@@ -1,4 +1,4 @@
-"""Tables in SQLite, and a stranger's queries on them. All of this runs in the process that tables.py starts."""
+"""Tables in SQLite, and a stranger's queries on them. All of this runs in the process that sandbox.py starts."""
 
 import json
 import re
@@ -15,12 +15,12 @@ from attrs import astuple, evolve, frozen
 from claimcheck import limits
 from claimcheck.data import functions
 from claimcheck.data.columns import FILE, JSON, LINE, TEXT, Column, Rows, distinct_names, rows_of_files, typed_columns
+from claimcheck.data.entries import Answer, DataEntry, DescribedColumn, DescribedTable, Evidence, JsonPath, NotLoaded
 from claimcheck.data.functions import in_real_numbers, misuses
-from claimcheck.data.model import Answer, DataEntry, DescribedColumn, DescribedTable, Evidence, JsonPath, NotLoaded
 from claimcheck.errors import ClaimcheckError, count, listing, shorten, suggest
 from claimcheck.importers.formats import Stored
 from claimcheck.importers.importing import Read, read_batches
-from claimcheck.importers.table import Table
+from claimcheck.importers.source import Table
 
 _TABLE_FUNCTIONS = ("json_each", "json_tree")
 _ONLY_READS = "a query is one SELECT, which reads the tables under 'data' and nothing else"

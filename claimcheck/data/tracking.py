@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from attrs import evolve
 
-from claimcheck.data.model import DataEntry
+from claimcheck.data.entries import DataEntry
 from claimcheck.errors import Absent, ClaimcheckError, count, listing, suggest
 from claimcheck.io.folders import Folder
 from claimcheck.runs.catalog import Catalog, is_path
 from claimcheck.runs.file import format_run, run_sha256
-from claimcheck.runs.model import Run, fingerprint, read_key
+from claimcheck.runs.run import Run, fingerprint, read_key
 from claimcheck.runs.saving import Batch, SaveOptions, build_run
 
 if TYPE_CHECKING:

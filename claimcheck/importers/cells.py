@@ -17,7 +17,7 @@ from claimcheck.core.estimates import Floats
 from claimcheck.core.grammar import find_numbers
 from claimcheck.core.units import PERCENT, conversion, is_physical
 from claimcheck.errors import ClaimcheckError, shorten
-from claimcheck.importers.table import Table
+from claimcheck.importers.source import Table
 
 _MISSING = {"", "nan", "n/a", "na", "n.a.", "#n/a", "<na>", "null", "none", "-", "–", "—", "#nv"}
 _BOOLEANS = dict.fromkeys(("true", "wahr", "vrai", "verdadero"), 1.0) | dict.fromkeys(

@@ -9,7 +9,7 @@ from operator import itemgetter
 
 from claimcheck import limits
 from claimcheck.errors import ClaimcheckError, count
-from claimcheck.importers.table import Source, Table, id_column, plain_name
+from claimcheck.importers.source import Source, Table, id_column, plain_name
 
 UNNAMED_INDEX = "index"
 _HEAD = 100_000

@@ -16,17 +16,17 @@ from typing import Any, NamedTuple, TypedDict
 from attrs import field, frozen
 
 from claimcheck import limits
-from claimcheck.core.results import Record, Result, read_only
+from claimcheck.core.rows import Record, Result, read_only
 from claimcheck.core.units import usual_direction
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.importers.cells import texts
 from claimcheck.importers.formats import FORMATS, SUMMARY, Stored, companions_of, without_companions
 from claimcheck.importers.roles import Choices, add_implied
 from claimcheck.importers.slices import Slice, assemble, check_all_found, disagreements, slice_table, with_unlisted
+from claimcheck.importers.source import Progress, Source, Table, flatten, table_of
 from claimcheck.importers.summaries import is_summary, looks_like_systems, read_figures, tables_of, to_measurements
-from claimcheck.importers.table import Progress, Source, Table, flatten, table_of
 from claimcheck.io.files import PathLike, input_name, read_input, unpack
-from claimcheck.runs.model import KEY_VARIABLE, Run, fingerprint, hash_ids, read_key
+from claimcheck.runs.run import KEY_VARIABLE, Run, fingerprint, hash_ids, read_key
 from claimcheck.runs.saving import Batch, Saved, SaveOptions, as_list, check_name
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from claimcheck import limits
 from claimcheck.errors import ClaimcheckError, count
-from claimcheck.importers.table import Source, Stated, Table, flatten, known_conditions, public_name, table_of
+from claimcheck.importers.source import Source, Stated, Table, flatten, known_conditions, public_name, table_of
 from claimcheck.importers.totals import agrees, is_score, no_mean, plain_mean, refuse, stand_ins
 from claimcheck.io.files import decode
 from claimcheck.io.jsontext import parse_json
-from claimcheck.runs.model import MetricInfo
+from claimcheck.runs.run import MetricInfo
 
 _GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0, "yes": 1, "no": 0}
 Sample = tuple[str, dict[str, Any]]

@@ -9,7 +9,7 @@ from claimcheck.core.units import usual_direction
 from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
 from claimcheck.importers.delimited import UNNAMED_INDEX
 from claimcheck.importers.roles import is_bookkeeping
-from claimcheck.importers.table import Source, Table, columns_of, fields_of, flatten, id_column, table_of
+from claimcheck.importers.source import Source, Table, columns_of, fields_of, flatten, id_column, table_of
 
 # Home-made JSON and JSON Lines.
 #

@@ -8,11 +8,11 @@ from itertools import count, islice
 from typing import Any
 
 from claimcheck.errors import ClaimcheckError
-from claimcheck.importers.table import Source, Stated, Table, flatten, known_conditions, public_name, table_of
+from claimcheck.importers.source import Source, Stated, Table, flatten, known_conditions, public_name, table_of
 from claimcheck.importers.totals import agrees, count_unlisted, is_score, no_mean, plain_mean, refuse
 from claimcheck.io.files import decode
 from claimcheck.io.jsontext import parse_json
-from claimcheck.runs.model import MetricInfo
+from claimcheck.runs.run import MetricInfo
 
 _CORPUS = {"bleu", "chrf", "ter", "mcc", "perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte", "median"}
 _CORPUS |= {"weighted_perplexity", "matthews_corrcoef"}

@@ -6,7 +6,7 @@ from typing import Any
 from claimcheck import limits
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.delimited import UNNAMED_INDEX
-from claimcheck.importers.table import Source, Table, flatten
+from claimcheck.importers.source import Source, Table, flatten
 from claimcheck.io.files import unreadable
 
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from claimcheck.errors import ClaimcheckError, count
-from claimcheck.importers.table import Source, Stated, Table, flatten, known_conditions, public_name, table_of
+from claimcheck.importers.source import Source, Stated, Table, flatten, known_conditions, public_name, table_of
 from claimcheck.importers.totals import agrees, is_score, plain_mean, refuse, stand_ins
-from claimcheck.runs.model import MetricInfo
+from claimcheck.runs.run import MetricInfo
 
 _REAL_ERROR = 2
 _OUTCOMES = ("testPassCount", "testFailCount", "testErrorCount")

@@ -15,7 +15,7 @@ from claimcheck.core.units import metric_key
 from claimcheck.errors import ClaimcheckError, count, listing, shorten
 from claimcheck.importers.cells import CellReader, Scores, texts
 from claimcheck.importers.delimited import UNNAMED_INDEX
-from claimcheck.importers.table import Table, id_column, plain_name
+from claimcheck.importers.source import Table, id_column, plain_name
 
 _TRIALS = r"(trial|repeat|rep|repetition|epoch|seed|attempt|iteration|fold)s?(id|no|index|idx|number)?"
 _SYSTEM = "system|model|arm|method|name|run|variant|config|retriever|provider|agent|approach|engine"

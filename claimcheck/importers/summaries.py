@@ -15,9 +15,9 @@ from claimcheck.importers.cells import CellReader, Scores, texts
 from claimcheck.importers.json_records import KEY, NAME_LENGTH, tables_in
 from claimcheck.importers.roles import PART_NAMES, PARTS, Choices, is_bookkeeping, long_columns, names_systems
 from claimcheck.importers.slices import run_name
-from claimcheck.importers.table import Source, Table, id_column, plain_name, public_name
+from claimcheck.importers.source import Source, Table, id_column, plain_name, public_name
 from claimcheck.importers.totals import is_total
-from claimcheck.runs.model import Measurement
+from claimcheck.runs.run import Measurement
 from claimcheck.runs.saving import Batch
 
 # Past these many lines, a table is read as a summary only on request, and then not at all.

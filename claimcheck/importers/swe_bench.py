@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from claimcheck.errors import ClaimcheckError
-from claimcheck.importers.table import Source, Stated, Table
+from claimcheck.importers.source import Source, Stated, Table
 from claimcheck.importers.totals import stand_ins
 
 # `unresolved_ids` leaves out errors and empty patches, so it alone would overstate the rate.

@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 from claimcheck import limits
 from claimcheck.errors import ClaimcheckError, count
 from claimcheck.importers.cells import texts
-from claimcheck.importers.table import Stated, Table
+from claimcheck.importers.source import Stated, Table
 
 # Lines such as Mean and SD are no queries. They are what a file states of itself.
 

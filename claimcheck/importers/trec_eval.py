@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from claimcheck.core.units import is_ranking_measure, usual_direction
 from claimcheck.errors import ClaimcheckError, count_queries
-from claimcheck.importers.table import Source, Stated, Table
+from claimcheck.importers.source import Source, Stated, Table
 from claimcheck.importers.totals import no_mean, refuse, stand_ins
-from claimcheck.runs.model import MetricInfo
+from claimcheck.runs.run import MetricInfo
 
 _NO_SCORES = r"runid|relstring(_\d+)?|num_\w+|Num[A-Z]\w*(\(.*)?"
 _HIGHER = (

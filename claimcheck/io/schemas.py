@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import has
 from cattrs import BaseConverter
 
-from claimcheck.core.results import public_fields
+from claimcheck.core.rows import public_fields
 from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
 from claimcheck.io.jsontext import json_path
 

@@ -11,7 +11,7 @@ from claimcheck.core.samples import Reading
 from claimcheck.core.units import conversion, find_metric, metric_key
 from claimcheck.core.verdicts import fragility, range_warning, scored_trials, verdict_of
 from claimcheck.errors import ClaimcheckError, count_queries, listing, suggest
-from claimcheck.runs.model import System, stale_figures
+from claimcheck.runs.run import System, stale_figures
 from claimcheck.runs.sampling import Queries, other_scoring, take_measurement, take_sample
 
 # What a leaderboard is asked, and what it holds.

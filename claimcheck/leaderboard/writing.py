@@ -11,11 +11,11 @@ from urllib.parse import unquote
 
 from attrs import evolve, fields, frozen
 
+from claimcheck.claims.claim import Claim
 from claimcheck.claims.editing import Editable
-from claimcheck.claims.model import Claim
 from claimcheck.claims.parsing import parse_claims
 from claimcheck.claims.project import Project
-from claimcheck.claims.quotes import Entry
+from claimcheck.claims.quoting import Entry
 from claimcheck.claims.results import OK, Verification
 from claimcheck.claims.tabling import ClaimedCell, arranged, placed_at
 from claimcheck.claims.verification import examine
@@ -39,7 +39,7 @@ from claimcheck.leaderboard.layout import (
 )
 from claimcheck.leaderboard.ranking import BEST, Contest, Standings
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import File, Post
+from claimcheck.posts.post import File, Post
 from claimcheck.posts.tables import label_unit
 from claimcheck.runs.sampling import other_scoring
 

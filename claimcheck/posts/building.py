@@ -12,7 +12,7 @@ from claimcheck import limits
 from claimcheck.core.markup import SCRIPTS, WIDE, left_over_edits, maths_edits, script_edits
 from claimcheck.errors import ClaimcheckError
 from claimcheck.posts.elements import BLOCKS, CELLS, HEADINGS, OUTSIDE, VOID, Element, child_of, is_icon
-from claimcheck.posts.model import (
+from claimcheck.posts.post import (
     BOLD,
     CODE,
     REFERENCE_AFTER,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from attrs import frozen
 
 from claimcheck import limits
-from claimcheck.posts.model import BOLD, CODE, DATE, ITALIC, QUOTED, STRUCK, Container
+from claimcheck.posts.post import BOLD, CODE, DATE, ITALIC, QUOTED, STRUCK, Container
 
 OUTSIDE = "outside the article"
 HEADINGS = {f"h{level}": level for level in range(1, 7)}

@@ -12,7 +12,7 @@ from claimcheck.posts.building import Builder
 from claimcheck.posts.latex_commands import Files
 from claimcheck.posts.latex_macros import DEFINITIONS, Macros
 from claimcheck.posts.latex_tokens import END_OF_FILE, Stream, Token, groups_in, has_keys, is_length, seen_in, spelled
-from claimcheck.posts.model import File, Omission
+from claimcheck.posts.post import File, Omission
 
 _LENGTH = r"[-+]?(?:\d+\.?\d*|\.\d+) ?(?:(?:pt|mm|cm|em|ex|in|mu|bp|sp|fill?)\b|\\)"
 _PAGES = re.compile(r"(?i)\W*(?:(?:\\?[a-z]+\W*){0,3}[1-9]\d{0,3}(?:\.\d\d?)?[a-z]?\W*)+")

@@ -16,7 +16,7 @@ from claimcheck.errors import ClaimcheckError
 from claimcheck.io.files import is_url
 from claimcheck.posts.latex_macros import DEFINITIONS, Macros
 from claimcheck.posts.latex_tokens import Stream, Token, seen_in, spelled, tokens_of
-from claimcheck.posts.model import File, Omission
+from claimcheck.posts.post import File, Omission
 
 
 def _table(*rows: tuple[str, str, str]) -> dict[str, tuple[str, str]]:

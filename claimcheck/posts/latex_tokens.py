@@ -15,7 +15,7 @@ from pylatexenc.macrospec import LatexContextDb
 from claimcheck import limits
 from claimcheck.errors import Absent, ClaimcheckError
 from claimcheck.io.files import decode_exactly, is_url
-from claimcheck.posts.model import File
+from claimcheck.posts.post import File
 
 END_OF_FILE = "end of file"
 _MAX_FILES, _MAX_EXPANDED, _MOST_OPTIONS = 500, 1_000_000, 5_000

@@ -9,7 +9,7 @@ from claimcheck.core.grammar import find_numbers
 from claimcheck.errors import ClaimcheckError
 from claimcheck.io.files import decode_exactly
 from claimcheck.posts.building import Builder, feed_html
-from claimcheck.posts.model import CODE, DATE, Block, File, Number, Post, styled_runs
+from claimcheck.posts.post import CODE, DATE, Block, File, Number, Post, styled_runs
 from claimcheck.posts.quotes import Finder
 from claimcheck.posts.tables import Grid, leads_of
 

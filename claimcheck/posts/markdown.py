@@ -15,7 +15,7 @@ from claimcheck.core.markup import MATHS
 from claimcheck.errors import ClaimcheckError
 from claimcheck.posts.building import Builder, feed_html
 from claimcheck.posts.elements import HIDING
-from claimcheck.posts.model import Omission, line_starts
+from claimcheck.posts.post import Omission, line_starts
 
 # What site generators add to Markdown: front matter, components, shortcodes, Liquid tags and attribute lists.
 #

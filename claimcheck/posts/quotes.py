@@ -14,7 +14,7 @@ from claimcheck.core.formulas import ORDINALS, RANK, in_digits
 from claimcheck.core.grammar import Printed
 from claimcheck.core.markup import MARKS, WIDE, as_seen
 from claimcheck.errors import ClaimcheckError, suggest
-from claimcheck.posts.model import Block, Number, Post
+from claimcheck.posts.post import Block, Number, Post
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[0-9]+|(?:[^\W\d_{MARKS}{_IDEOGRAPHS}][\u0300-\u036f]*)+|--+(?!\d)|\.\.\.|[^\s_`\\{MARKS}]")

@@ -8,7 +8,7 @@ from itertools import chain
 from attrs import frozen
 
 from claimcheck.core.units import PERCENT, SPELLINGS
-from claimcheck.posts.model import Block, Post, PostTable
+from claimcheck.posts.post import Block, Post, PostTable
 from claimcheck.posts.quotes import words
 
 _STATED_UNIT = (

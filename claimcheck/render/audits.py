@@ -14,7 +14,7 @@ from claimcheck.commands.audit import Audit
 from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.io.files import read_bytes, write_files
 from claimcheck.io.folders import exists, is_audit_page
-from claimcheck.posts.model import Number, Post
+from claimcheck.posts.post import Number, Post
 from claimcheck.render.checks import NEXT_STEP, context_line, under_headings
 from claimcheck.render.text import Text, aligned, figure
 from claimcheck.render.view import DOUBTFUL, HELD_AGAINST, NO_DATA, Fact, ListedFile, Mark, MarkedProblem, Page

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from claimcheck.checkup.checks import SKIP, WARN, Checkup, Diagnosis
+from claimcheck.checkup.diagnoses import SKIP, WARN, Checkup, Diagnosis
 from claimcheck.claims.results import FAIL, OK
 from claimcheck.render.text import Text, aligned
 from claimcheck.render.view import Caution

@@ -16,7 +16,7 @@ from claimcheck.render.text import Text, aligned, figure, markdown_of, percent, 
 
 if TYPE_CHECKING:
     from claimcheck.commands.query import Queried
-    from claimcheck.data.model import DescribedColumn, DescribedTable
+    from claimcheck.data.entries import DescribedColumn, DescribedTable
 
 # `diff`, `show` and `power` as text.
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from attrs import evolve
 
 from claimcheck import limits
+from claimcheck.claims.claim import Claim
 from claimcheck.claims.computing import with_values
 from claimcheck.claims.explaining import in_full
-from claimcheck.claims.model import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.results import CONSISTENT, OK, RECOMPUTED, RECORDED, Check
 from claimcheck.core.check import Judgement

@@ -15,7 +15,7 @@ from claimcheck import __version__, limits
 from claimcheck.claims.results import ERROR, FAIL, QUERIED, RECOMPUTED
 from claimcheck.errors import shorten
 from claimcheck.posts.escaping import escaped
-from claimcheck.posts.model import (
+from claimcheck.posts.post import (
     BOLD,
     CODE,
     ITALIC,

@@ -11,7 +11,7 @@ from claimcheck.posts.escaping import escaped, markdown_table
 from claimcheck.posts.escaping import inert as inert
 
 if TYPE_CHECKING:
-    from claimcheck.runs.model import Measurement
+    from claimcheck.runs.run import Measurement
 
 _COLOURS = {"ok": 32, "FAIL": 31, "error": 31, "warn": 33, "unlisted": 33, "unplaced": 33, "unread": 33}
 _WIDEST_COLUMN = 40

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve
 
-from claimcheck.checkup.checks import diagnose
-from claimcheck.checkup.model import Inspection
+from claimcheck.checkup.diagnoses import diagnose
+from claimcheck.checkup.inspection import Inspection
 from claimcheck.claims.checking import Finding
-from claimcheck.claims.model import Claim
+from claimcheck.claims.claim import Claim
 from claimcheck.claims.results import (
     CONSISTENT,
     ERROR,
@@ -28,7 +28,7 @@ from claimcheck.core.check import Judgement
 from claimcheck.core.formulas import RANK
 from claimcheck.errors import count, count_queries, shorten
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import Number, Post
+from claimcheck.posts.post import Number, Post
 from claimcheck.render.checks import in_order, place_of, quantity_of
 from claimcheck.render.checkups import cautions_of
 from claimcheck.render.comparisons import condition_text
@@ -46,7 +46,7 @@ from claimcheck.render.view import (
     plain_basis,
 )
 from claimcheck.runs.catalog import split_reference
-from claimcheck.runs.model import Run
+from claimcheck.runs.run import Run
 
 
 def _seen_at(number: Number, finding: Finding) -> tuple[Check, Judgement | None]:

@@ -22,7 +22,7 @@ from claimcheck.claims.results import (
     Problem,
 )
 from claimcheck.errors import count
-from claimcheck.posts.model import Block, Number, Post
+from claimcheck.posts.post import Block, Number, Post
 from claimcheck.render.plots import Contrast
 
 DOUBTFUL, NO_DATA, UNREAD = "doubtful", "noData", "unread"

@@ -17,7 +17,7 @@ from typing import Any
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.io.files import PathLike, unreadable
 from claimcheck.retrieval.searchers import Command, Failure, run_once, split_command
-from claimcheck.runs.model import Measurement
+from claimcheck.runs.run import Measurement
 
 # What an index costs: the time of named commands, the size of named paths, and how much of them a command rewrote.
 

@@ -11,7 +11,7 @@ import yaml
 from attrs import frozen
 
 from claimcheck import limits
-from claimcheck.core.results import Result
+from claimcheck.core.rows import Result
 from claimcheck.errors import ClaimcheckError, listing, shorten
 from claimcheck.io.files import PathLike, decode, input_name, read_input, unpack, write_files
 from claimcheck.io.folders import exists

@@ -29,7 +29,7 @@ from claimcheck.io.files import (
 )
 from claimcheck.io.jsontext import parse_json
 from claimcheck.retrieval.judgments import finite_number, nested_maps
-from claimcheck.runs.model import first_repeat
+from claimcheck.runs.run import first_repeat
 
 _CHUNK = 1 << 17  # small enough that a chunk's tokens stay in the processor's cache
 _MOST_STRETCHES = 8  # in a chunk; where queries are shorter, finding each one's end costs more than it saves

@@ -21,7 +21,7 @@ from claimcheck import limits
 from claimcheck.errors import ClaimcheckError, shorten
 from claimcheck.io.jsontext import json_lines, parse_json
 from claimcheck.retrieval.judgments import id_of
-from claimcheck.runs.model import first_repeat
+from claimcheck.runs.run import first_repeat
 
 # Running the user's commands: no shell, bounded in time and output, and never outliving an interruption.
 

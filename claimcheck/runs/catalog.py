@@ -13,7 +13,7 @@ from claimcheck.io.folders import CLAIMS_FILE, DiskFolder, Folder, exists
 from claimcheck.io.jsontext import parse_json
 from claimcheck.io.repositories import open_folder
 from claimcheck.runs.file import parse_run
-from claimcheck.runs.model import Run, System
+from claimcheck.runs.run import Run, System
 
 RUNS_FOLDER = "runs"
 

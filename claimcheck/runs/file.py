@@ -18,7 +18,7 @@ from claimcheck.errors import ClaimcheckError, shorten
 from claimcheck.io.files import decode
 from claimcheck.io.jsontext import json_path, parse_json
 from claimcheck.io.schemas import FORMAT, check_format, check_schema, converter
-from claimcheck.runs.model import (
+from claimcheck.runs.run import (
     CORE,
     ID_LENGTH,
     Ids,

@@ -12,7 +12,7 @@ from claimcheck.core.rounding import INSIDE
 from claimcheck.core.samples import Reading, Sample, Where
 from claimcheck.core.units import PERCENT, conversion, find_metric, standard_unit, usual_direction
 from claimcheck.errors import ClaimcheckError, count_queries, suggest
-from claimcheck.runs.model import Ids, System, Texts, mean_of_scored, spread, unite
+from claimcheck.runs.run import Ids, System, Texts, mean_of_scored, spread, unite
 
 Chosen = NDArray[np.bool_]
 

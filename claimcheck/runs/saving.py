@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 
 from claimcheck import limits
 from claimcheck.core.estimates import Floats
-from claimcheck.core.results import Record, Result, as_record
+from claimcheck.core.rows import Record, Result, as_record
 from claimcheck.core.units import find_metric, metric_key, standard_unit
 from claimcheck.errors import ClaimcheckError, count, count_queries, listing, shorten, suggest
 from claimcheck.io.files import PathLike, is_url, locked, read_bytes, write_files
 from claimcheck.io.folders import exists
 from claimcheck.runs.catalog import RUNS_FOLDER
 from claimcheck.runs.file import format_run, parse_run, run_sha256
-from claimcheck.runs.model import (
+from claimcheck.runs.run import (
     ID_LENGTH,
     IdScheme,
     Measurement,

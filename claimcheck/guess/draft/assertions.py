@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from claimcheck.claims.quotes import Assertion, Entry
+from claimcheck.claims.quoting import Assertion, Entry
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.figures import STATISTICS
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
@@ -14,10 +14,10 @@ from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.companions import CORRECTED
 from claimcheck.guess.match.decision import Verdict
 from claimcheck.guess.match.describing import describe
-from claimcheck.guess.match.figures import OPERATIONS, Figure, Slot
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.prose import ORDER, RANK, Statement
 from claimcheck.guess.match.sentences import Sentence, is_level
+from claimcheck.guess.match.slots import OPERATIONS, Figure, Slot
 
 _INTERVAL = {"low", "high", "margin"}
 

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from claimcheck.claims.editing import Editable
 from claimcheck.claims.parsing import claims_from
-from claimcheck.claims.quotes import Assertion, Entry, prose_entry
+from claimcheck.claims.quoting import Assertion, Entry, prose_entry
 from claimcheck.claims.results import FAIL, OK, Check
 from claimcheck.claims.tabling import cells_of, table_entries, uncovered_place
 from claimcheck.claims.verification import Examination, examine
@@ -31,7 +31,7 @@ from claimcheck.guess.draft.proposals import (
 from claimcheck.guess.match.binder import bind_to_runs
 from claimcheck.guess.match.vocabulary import says
 from claimcheck.io.jsontext import extend_member
-from claimcheck.posts.model import Number
+from claimcheck.posts.post import Number
 
 _ADD_ONE = "add a verdict if it is about the runs"
 # Candidates shown for a number, and the numbers of a post that get them before others are settled.

@@ -9,8 +9,8 @@ import numpy as np
 from attrs import evolve, frozen
 
 from claimcheck.claims.accounting import Account
-from claimcheck.claims.model import Claim
-from claimcheck.claims.quotes import Assertion, Entry
+from claimcheck.claims.claim import Claim
+from claimcheck.claims.quoting import Assertion, Entry
 from claimcheck.core.estimates import Floats
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
 from claimcheck.guess.draft.assertions import assertion_of
@@ -18,10 +18,10 @@ from claimcheck.guess.facts.saved import selection_of
 from claimcheck.guess.facts.words import FILLER, words_of
 from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.companions import paired_figures
-from claimcheck.guess.match.figures import Figure, Slot, combined, figure_of
 from claimcheck.guess.match.sentences import is_level
+from claimcheck.guess.match.slots import Figure, Slot, combined, figure_of
 from claimcheck.guess.match.vocabulary import says
-from claimcheck.posts.model import Number
+from claimcheck.posts.post import Number
 
 _MOST_MEANS, _MOST_PAIRS, _MOST_FITTING, _NEIGHBOURS = 2000, 300, 40, 6
 # For each key, the kinds of wording that speak for it.

@@ -9,8 +9,8 @@ from itertools import chain, pairwise
 from attrs import evolve, frozen
 
 from claimcheck.claims.checking import Finding
-from claimcheck.claims.model import Claim
-from claimcheck.claims.quotes import Assertion, Entry, find_quote, prose_entry, template
+from claimcheck.claims.claim import Claim
+from claimcheck.claims.quoting import Assertion, Entry, find_quote, prose_entry, template
 from claimcheck.claims.verification import Examination
 from claimcheck.core.check import ERROR, FAIL, OK, check
 from claimcheck.core.formulas import RANK, in_digits
@@ -21,7 +21,7 @@ from claimcheck.guess.facts.words import FILLER, KNOWN_METRICS, telling_words
 from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.vocabulary import each, says
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import Block, Number
+from claimcheck.posts.post import Block, Number
 from claimcheck.posts.quotes import Placeholder, parse_quote, word_spans
 
 _SLOT = re.compile(r"\{\w*\}")

@@ -6,10 +6,10 @@ from typing import Any
 
 from attrs import frozen
 
-from claimcheck.claims.quotes import Assertion, Entry, prose_entry
+from claimcheck.claims.quoting import Assertion, Entry, prose_entry
 from claimcheck.claims.results import ERROR, FAIL, Check
 from claimcheck.claims.tabling import table_entries
-from claimcheck.core.results import Record, Result
+from claimcheck.core.rows import Record, Result
 from claimcheck.core.units import usual_direction
 from claimcheck.guess.draft.assertions import assertions_of
 from claimcheck.guess.match.binder import BoundPost
@@ -17,7 +17,7 @@ from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.sentences import is_level
 from claimcheck.guess.match.vocabulary import says
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import BOLD, Block
+from claimcheck.posts.post import BOLD, Block
 from claimcheck.posts.tables import Cell, Grid, Line, label_unit
 
 _RANK = re.compile(r"(?i)rank|place|position|#")

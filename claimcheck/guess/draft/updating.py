@@ -11,11 +11,11 @@ from itertools import count, product
 from attrs import evolve
 
 from claimcheck.claims.accounting import take_account
+from claimcheck.claims.claim import Claim, ClaimsFile, NotCovered, TableClaim
 from claimcheck.claims.editing import Editable
 from claimcheck.claims.locating import Locator, lines_of
-from claimcheck.claims.model import Claim, ClaimsFile, NotCovered, TableClaim
 from claimcheck.claims.project import Project
-from claimcheck.claims.quotes import Assertion, Entry, outlasts_a_run
+from claimcheck.claims.quoting import Assertion, Entry, outlasts_a_run
 from claimcheck.claims.tabling import cell_fields, label_of, place_of, shared_fields, uncovered_place
 from claimcheck.errors import ClaimcheckError, listing, shorten
 from claimcheck.guess.draft.following import (
@@ -32,7 +32,7 @@ from claimcheck.guess.draft.proposals import DROPPED, FOLLOWED, KEPT, Amendment,
 from claimcheck.guess.match.binder import bind_to_runs
 from claimcheck.io.jsontext import apply_edits, set_member, value_spans
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import Number
+from claimcheck.posts.post import Number
 from claimcheck.posts.quotes import parse_quote
 from claimcheck.posts.tables import Cell, Grid, Line, captioned
 from claimcheck.runs.catalog import is_path, split_reference

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from claimcheck.claims.results import RECOMPUTED, RECORDED
 from claimcheck.core.estimates import Codes, Floats
 from claimcheck.core.units import unit_in_name
-from claimcheck.guess.facts.records import FILE, ORIGINS, PLACE, Label, Records, is_repeat, merged
-from claimcheck.guess.facts.summaries import (
+from claimcheck.guess.facts.aggregates import (
     COUNT,
     FRACTION,
     ITEM,
@@ -34,6 +33,7 @@ from claimcheck.guess.facts.summaries import (
     sizes_of,
     summaries_for,
 )
+from claimcheck.guess.facts.records import FILE, ORIGINS, PLACE, Label, Records, is_repeat, merged
 from claimcheck.guess.facts.words import telling_words
 from claimcheck.guess.match.features import WEIGHTS
 

@@ -30,7 +30,7 @@ from claimcheck.importers.roles import (
     may_name_systems,
     rank_scores,
 )
-from claimcheck.importers.table import Table, id_column, plain_name
+from claimcheck.importers.source import Table, id_column, plain_name
 from claimcheck.importers.totals import drop_totals
 
 FOLDER, FILE, REPEAT, PLACE = ORIGINS = ("(folder)", "(file)", "(repeat)", "(place)")

@@ -9,10 +9,10 @@ import numpy as np
 
 from claimcheck.core.estimates import Floats, pass_at
 from claimcheck.core.samples import PERCENTILES
+from claimcheck.guess.facts.aggregates import COUNT, MOST_AXES
 from claimcheck.guess.facts.facts import STATED, Facts
 from claimcheck.guess.facts.records import FILE, ORIGINS, PLACE, Label, Records, constant, corpora, origins
-from claimcheck.guess.facts.summaries import COUNT, MOST_AXES
-from claimcheck.runs.model import Run, System
+from claimcheck.runs.run import Run, System
 
 Entry = dict[str, Any]
 # For each summary of a fact: its key in `published`, and what else its claim says.

@@ -10,30 +10,30 @@ from itertools import islice
 from attrs import evolve, frozen
 
 from claimcheck import limits
-from claimcheck.claims.model import ClaimsFile
+from claimcheck.claims.claim import ClaimsFile
 from claimcheck.claims.project import Project
 from claimcheck.core.check import FAIL, OK
 from claimcheck.errors import ClaimcheckError, shorten
+from claimcheck.guess.facts.aggregates import MOST_AXES
 from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.facts.records import Records, is_repeat
 from claimcheck.guess.facts.saved import records_of_run
-from claimcheck.guess.facts.summaries import MOST_AXES
 from claimcheck.guess.facts.words import KNOWN_METRICS, words_of
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict
 from claimcheck.guess.match.derived import derive
 from claimcheck.guess.match.features import SCOPES
-from claimcheck.guess.match.figures import Slot
 from claimcheck.guess.match.grids import SlotTable, tables_of
 from claimcheck.guess.match.labels import labelled_cells
 from claimcheck.guess.match.lookup import PostCells
 from claimcheck.guess.match.odds import FactIndex, Odds
 from claimcheck.guess.match.prose import Prose, Statement, bold_cells, statements_of
 from claimcheck.guess.match.sentences import Sentence, sentences_of
-from claimcheck.guess.match.tables import solve
+from claimcheck.guess.match.slots import Slot
+from claimcheck.guess.match.solver import solve
 from claimcheck.guess.match.vocabulary import Vocabulary
 from claimcheck.importers.roles import CUTS
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import Number, Post
+from claimcheck.posts.post import Number, Post
 
 _TOO_LARGE = "its table is too large to be guessed in full"
 # What a post's marks stand for: an interval in brackets, a spread, and a range.

@@ -11,10 +11,10 @@ from claimcheck.core.estimates import Floats
 from claimcheck.core.figures import Figures
 from claimcheck.core.samples import Reading, Sample
 from claimcheck.errors import ClaimcheckError
+from claimcheck.guess.facts.aggregates import COUNT, FRACTION
 from claimcheck.guess.facts.facts import Facts
-from claimcheck.guess.facts.summaries import COUNT, FRACTION
-from claimcheck.guess.match.figures import Figure, figure_of
 from claimcheck.guess.match.odds import FactIndex
+from claimcheck.guess.match.slots import Figure, figure_of
 
 # What is printed beside a score and goes with it: its count, its sum, its spread or its interval.
 

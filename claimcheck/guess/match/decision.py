@@ -10,7 +10,7 @@ from claimcheck.claims.results import CONSISTENT, RECOMPUTED
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.units import PERCENT, TIMES
 from claimcheck.guess.match.features import THRESHOLDS
-from claimcheck.guess.match.figures import Figure, Slot, as_printed, combined
+from claimcheck.guess.match.slots import Figure, Slot, as_printed, combined
 
 DOUBTFUL, NO_DATA = "doubtful", "no data"
 FROM_ROUNDED = "computed from the rounded numbers"

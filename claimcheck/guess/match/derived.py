@@ -18,9 +18,9 @@ from claimcheck.guess.facts.words import FILLER, telling_words
 from claimcheck.guess.match.companions import ASKED_BY, CORRECTED, MEANT_BY, companions, paired_figures
 from claimcheck.guess.match.decision import NO_DATA, Contender, Verdict, decide, derived_candidate
 from claimcheck.guess.match.features import THRESHOLDS, WEIGHTS
-from claimcheck.guess.match.figures import OPERATIONS, Figure, Slot
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.odds import FactIndex
+from claimcheck.guess.match.slots import OPERATIONS, Figure, Slot
 from claimcheck.guess.match.vocabulary import says
 
 # The arithmetic by which one line of a table may follow from others.

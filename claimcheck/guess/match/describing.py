@@ -7,10 +7,10 @@ from attrs import frozen
 
 from claimcheck.core.figures import STATISTICS
 from claimcheck.errors import listing, shorten
+from claimcheck.guess.facts.aggregates import COUNT, MOST_AXES, Asked
 from claimcheck.guess.facts.facts import STATED, Facts
 from claimcheck.guess.facts.records import FILE, ORIGINS, PLACE
-from claimcheck.guess.facts.summaries import COUNT, MOST_AXES, Asked
-from claimcheck.guess.match.figures import OPERATIONS, Figure
+from claimcheck.guess.match.slots import OPERATIONS, Figure
 
 _PHRASES = {
     STATED: "{metric}",

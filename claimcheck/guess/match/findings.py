@@ -43,9 +43,9 @@ from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.companions import sample_of
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict
 from claimcheck.guess.match.describing import about, describe
-from claimcheck.guess.match.figures import Figure, Slot, combined, figure_of
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.prose import BOLD, VERDICT, Statement, are_alike
+from claimcheck.guess.match.slots import Figure, Slot, combined, figure_of
 
 _STALE_CELLS, _NEAR = 3, 0.06
 

@@ -11,10 +11,10 @@ from claimcheck.core.grammar import Printed
 from claimcheck.core.units import PERCENT, POINTS
 from claimcheck.guess.facts.words import words_of
 from claimcheck.guess.match.features import SCOPES, Scope
-from claimcheck.guess.match.figures import Slot
+from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.vocabulary import says
-from claimcheck.posts.model import Block, Number, Post
 from claimcheck.posts.plain import cells_of, is_rule
+from claimcheck.posts.post import Block, Number, Post
 from claimcheck.posts.tables import Cell, Grid, label_unit
 
 # A longer cell is a sentence.

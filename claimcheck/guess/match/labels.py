@@ -6,16 +6,16 @@ from collections.abc import Mapping
 import numpy as np
 
 from claimcheck.core.check import FAIL, OK
+from claimcheck.guess.facts.aggregates import MOST_AXES
 from claimcheck.guess.facts.facts import LABEL, METRIC, SUMMARY
 from claimcheck.guess.facts.records import ORIGINS
-from claimcheck.guess.facts.summaries import MOST_AXES
 from claimcheck.guess.facts.words import KNOWN_METRICS, SUMMARY_CUES, telling_words, words_of
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict, judged
 from claimcheck.guess.match.features import SCOPES
-from claimcheck.guess.match.figures import Figure, Slot, figure_of
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.lookup import Lookup, Named, fact_named
 from claimcheck.guess.match.odds import FactIndex
+from claimcheck.guess.match.slots import Figure, Slot, figure_of
 from claimcheck.guess.match.vocabulary import Vocabulary
 from claimcheck.posts.tables import NUMBERED
 

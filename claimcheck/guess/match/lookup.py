@@ -11,15 +11,15 @@ import numpy as np
 from claimcheck.claims.results import RECOMPUTED
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.units import POINTS, conversion, is_physical
+from claimcheck.guess.facts.aggregates import MOST_AXES
 from claimcheck.guess.facts.facts import LABEL, ORIGIN, SUMMARY, Coordinate
 from claimcheck.guess.facts.records import PLACE, REPEAT, is_system
-from claimcheck.guess.facts.summaries import MOST_AXES
 from claimcheck.guess.facts.words import KNOWN_METRICS, SUMMARY_CUES, telling_words, words_of
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict, as_operand
 from claimcheck.guess.match.features import SCOPES, THRESHOLDS, WEIGHTS
-from claimcheck.guess.match.figures import Figure, Slot, as_printed, figure_of
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.odds import FactIndex, Names
+from claimcheck.guess.match.slots import Figure, Slot, as_printed, figure_of
 
 
 class Lookup(NamedTuple):

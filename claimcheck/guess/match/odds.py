@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from claimcheck.core.estimates import Codes, Floats
 from claimcheck.core.units import is_physical
+from claimcheck.guess.facts.aggregates import MOST_AXES
 from claimcheck.guess.facts.facts import LABEL, METRIC, ORIGIN, SUMMARY, Coordinate, Facts
-from claimcheck.guess.facts.summaries import MOST_AXES
 from claimcheck.guess.facts.words import FILLER, KIN, SUMMARY_CUES, words_of
 from claimcheck.guess.match.features import WEIGHTS, Scope
-from claimcheck.guess.match.figures import Slot
+from claimcheck.guess.match.slots import Slot
 
 _LIKELIEST, _RULED_OUT = 12, 30.0
 

@@ -9,17 +9,17 @@ from attrs import frozen
 
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.units import PERCENT, is_physical, usual_direction
+from claimcheck.guess.facts.aggregates import COUNT
 from claimcheck.guess.facts.facts import Facts
-from claimcheck.guess.facts.summaries import COUNT
 from claimcheck.guess.match.companions import companions
 from claimcheck.guess.match.decision import DOUBTFUL, NO_DATA, Verdict, as_operand, judged
-from claimcheck.guess.match.figures import Figure, Slot, better_of, figure_of
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.lookup import Lookup, Named, PostCells, fact_named, rivals_of
 from claimcheck.guess.match.readings import Pair, SentenceMeaning, summed
 from claimcheck.guess.match.sentences import NAME, Parse, Sentence, parse
+from claimcheck.guess.match.slots import Figure, Slot, better_of, figure_of
 from claimcheck.guess.match.vocabulary import PLACE, Vocabulary, direction_of, each, resolved, says
-from claimcheck.posts.model import Post
+from claimcheck.posts.post import Post
 from claimcheck.posts.tables import label_unit
 
 

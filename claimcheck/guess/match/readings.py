@@ -8,13 +8,13 @@ from attrs import define, field
 
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.units import PERCENT, POINTS, TIMES
-from claimcheck.guess.facts.summaries import FRACTION
+from claimcheck.guess.facts.aggregates import FRACTION
 from claimcheck.guess.match.companions import companions, paired_figures
 from claimcheck.guess.match.decision import Contender, Verdict, derived_candidate, judged
-from claimcheck.guess.match.figures import Figure, Slot, better_of, combined
 from claimcheck.guess.match.lookup import Lookup, Named, rivals_of
 from claimcheck.guess.match.odds import FactIndex
 from claimcheck.guess.match.sentences import NAME, NUMBER, Mention, Parse, Sentence
+from claimcheck.guess.match.slots import Figure, Slot, better_of, combined
 from claimcheck.guess.match.vocabulary import any_of, direction_of, resolved, says
 
 Pair = tuple[Named, Named]

@@ -9,10 +9,10 @@ from attrs import define, evolve, field, frozen
 from claimcheck.core.grammar import Printed
 from claimcheck.core.units import TIMES
 from claimcheck.guess.match.features import SCOPES, Scope
-from claimcheck.guess.match.figures import Slot
 from claimcheck.guess.match.grids import headings_scope, marks_of
+from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.vocabulary import CLAUSE_END, KNOWN, Vocabulary, any_of, each, says
-from claimcheck.posts.model import Block, Number, Post
+from claimcheck.posts.post import Block, Number, Post
 
 # How many characters on either side of a number are read.
 _REACH = 300

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from claimcheck.guess.facts.facts import SUMMARY
 from claimcheck.guess.facts.words import SUMMARY_CUES, telling_words, words_of
 from claimcheck.guess.match.odds import FactIndex, Names
-from claimcheck.posts.model import Post
+from claimcheck.posts.post import Post
 
 # The words that the guesser knows, by kind. English, for now.
 #

@@ -12,7 +12,7 @@ from typing import Any
 from attrs import define, evolve, field, frozen
 
 from claimcheck import limits
-from claimcheck.claims.model import ClaimsFile
+from claimcheck.claims.claim import ClaimsFile
 from claimcheck.claims.project import Project, with_its_decimal
 from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.guess.facts.records import Records
@@ -20,7 +20,7 @@ from claimcheck.guess.facts.words import telling_words
 from claimcheck.guess.match.binder import text_of
 from claimcheck.importers.importing import ReadOptions, Understood, expand_wildcards, format_of, read_as, source_of
 from claimcheck.importers.json_records import tables_in
-from claimcheck.importers.table import Progress, Source, Table, id_column
+from claimcheck.importers.source import Progress, Source, Table, id_column
 from claimcheck.io.folders import CLAIMS_FILE, DiskFolder, is_audit_page
 from claimcheck.io.repositories import Repository, is_repository, open_repository, without_secrets
 from claimcheck.posts.loading import OpenPost
@@ -30,7 +30,7 @@ from claimcheck.retrieval.rankings import visit_rankings
 from claimcheck.retrieval.scorer import Scorer
 from claimcheck.runs.catalog import Catalog
 from claimcheck.runs.file import parse_run
-from claimcheck.runs.model import Run
+from claimcheck.runs.run import Run
 
 # A ranking, scored against the judgments that lie nearest to it.
 

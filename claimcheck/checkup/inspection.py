@@ -5,12 +5,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from claimcheck.claims.model import Claim
+from claimcheck.claims.claim import Claim
 from claimcheck.claims.project import Project
 from claimcheck.claims.verification import Examination
 from claimcheck.core.figures import Figures
 from claimcheck.errors import ClaimcheckError
-from claimcheck.runs.model import Run, System
+from claimcheck.runs.run import Run, System
 
 
 class Weakness(NamedTuple):

@@ -14,11 +14,11 @@ from claimcheck.core.formulas import CHANGES, span_of
 from claimcheck.core.grammar import Printed
 from claimcheck.core.rounding import Kind, Quantity, tolerance
 from claimcheck.core.units import PERCENT, POINTS, TIMES, conversion, is_physical, is_time, usual_direction
+from claimcheck.guess.facts.aggregates import COUNT, FRACTION
 from claimcheck.guess.facts.facts import Facts
-from claimcheck.guess.facts.summaries import COUNT, FRACTION
 from claimcheck.guess.facts.words import words_of
 from claimcheck.guess.match.features import Scope
-from claimcheck.posts.model import Number
+from claimcheck.posts.post import Number
 from claimcheck.posts.tables import label_unit
 
 # A number of the post with the words around it, and the values that it could be a print of.

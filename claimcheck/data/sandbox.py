@@ -15,8 +15,8 @@ from types import MappingProxyType
 from typing import Any
 
 from claimcheck import limits
-from claimcheck.core.results import read_only
-from claimcheck.data.model import Answer, DataEntry, DescribedTable, NotLoaded
+from claimcheck.core.rows import read_only
+from claimcheck.data.entries import Answer, DataEntry, DescribedTable, NotLoaded
 from claimcheck.data.tracking import Tracked, TrackedCatalog
 from claimcheck.errors import ClaimcheckError, shorten, suggest
 from claimcheck.importers.formats import Stored
@@ -164,7 +164,7 @@ def _columns_of_runs(catalog: Catalog, patterns: Sequence[str]) -> tuple[dict[st
 # SQLite's own limits do not bound a query: one LIKE runs on past an interrupt, and a function in Python is outside its
 # heap. A process can always be ended.
 
-_START = "import sys; sys.path[:] = sys.argv[2:]; from claimcheck.data.tables import serve; serve(int(sys.argv[1]))"
+_START = "import sys; sys.path[:] = sys.argv[2:]; from claimcheck.data.sandbox import serve; serve(int(sys.argv[1]))"
 # Threads and arenas reserve address space that they never use, which would count against the limit.
 _FRUGAL = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
 

@@ -10,7 +10,7 @@ from attrs import define, field, frozen
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.io.files import decode
 from claimcheck.io.jsontext import json_lines, parse_json
-from claimcheck.runs.model import MetricInfo
+from claimcheck.runs.run import MetricInfo
 
 Progress = Callable[[int, int], None]
 _ID_NAMES = (

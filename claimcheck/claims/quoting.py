@@ -11,7 +11,7 @@ from attrs import define, field
 
 from claimcheck import limits
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.model import Block, Number
+from claimcheck.posts.post import Block, Number
 from claimcheck.posts.quotes import Match, parse_quote
 from claimcheck.posts.tables import Cell
 

@@ -13,19 +13,19 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve, frozen
 
-from claimcheck.checkup.model import Inspection, Weakness
-from claimcheck.claims.model import Claim
+from claimcheck.checkup.inspection import Inspection, Weakness
+from claimcheck.claims.claim import Claim
 from claimcheck.claims.results import FAIL, OK
 from claimcheck.core.estimates import critical_value
 from claimcheck.core.figures import Figures
 from claimcheck.core.formulas import RANK
-from claimcheck.core.results import Record, Result, as_record
 from claimcheck.core.rounding import Kind, tolerance
+from claimcheck.core.rows import Record, Result, as_record
 from claimcheck.core.units import PERCENT, is_physical, is_rate
 from claimcheck.core.verdicts import fragility, is_significant
 from claimcheck.errors import ClaimcheckError, count, count_queries, listing
 from claimcheck.retrieval.fixtures import SMALL_CORPUS
-from claimcheck.runs.model import Ids, Run, hash_ids, stale_figures
+from claimcheck.runs.run import Ids, Run, hash_ids, stale_figures
 from claimcheck.runs.sampling import Queries, check_ids_pair, other_scoring
 
 # Doctor's checks of the claims, their conclusions and their posts.
@@ -428,7 +428,7 @@ def _private_text(inspection: Inspection) -> Iterator[Weakness]:
                 )
 
 
-# What would disappoint a careful reader. Doctor's checks are declared here, once.
+# Each check is declared here, once.
 
 WARN, SKIP = "warn", "skip"
 _MOST_ROWS = 10

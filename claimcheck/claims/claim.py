@@ -10,7 +10,7 @@ from claimcheck.core.samples import Reading
 from claimcheck.io.jsontext import Steps
 
 if TYPE_CHECKING:
-    from claimcheck.data.model import DataEntry
+    from claimcheck.data.entries import DataEntry
 
 
 @frozen

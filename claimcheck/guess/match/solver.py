@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from claimcheck.claims.results import RECOMPUTED, RECORDED
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.estimates import Codes, Floats
+from claimcheck.guess.facts.aggregates import MOST_AXES
 from claimcheck.guess.facts.facts import Facts
-from claimcheck.guess.facts.summaries import MOST_AXES
 from claimcheck.guess.match.decision import DOUBTFUL, Contender, Verdict, decide
 from claimcheck.guess.match.features import SCOPES, THRESHOLDS, WEIGHTS, Scope
-from claimcheck.guess.match.figures import Figure, Slot, figure_of
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.labels import miscaptioned, mislabelled, vetoed
 from claimcheck.guess.match.odds import FactIndex, Odds
+from claimcheck.guess.match.slots import Figure, Slot, figure_of
 
 _MOST_CELLS_AT_ONCE, _ROUNDS = 40, 2
 
