@@ -260,3 +260,17 @@ def test_a_comparison_that_a_family_repeats_counts_once_with_a_warning():
     assert claimcheck.verify().warnings == ()
     write_claims(claim, claim | {"b": "dense"}, claim | {"level": 0.9})
     assert "has 3 claims, but Holm's correction is for 2" in claimcheck.verify().warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("key", "old", "new", "value"),
+    [
+        ("relative", "20%", "40%", 0.7 / 0.5 - 1),
+        ("ratio", "1.2×", "1.4×", 0.7 / 0.5),
+        ("speedup", "0.83", "0.71", 5 / 7),
+    ],
+)
+def test_a_quotient_is_fixed_and_reported_as_a_plain_float(key, old, new, value):
+    _, post = fixed(f"It is {old} now.", f"It is {{{key}}} now", {key: old}, 0.7)
+    (check,) = claimcheck.verify().checks
+    assert (post, type(check.computed), check.computed) == (f"It is {new} now.", float, pytest.approx(value))

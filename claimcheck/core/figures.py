@@ -84,10 +84,10 @@ class Figures:
             raise Undefined(f"'{key}' has no meaning where a is negative; claim 'diff'")
 
     def change(self, key: str) -> float:
-        return self._change(key, self.centre, self.summaries)
+        return float(self._change(key, self.centre, self.summaries))
 
     def change_between(self, key: str, a: float, b: float) -> float:
-        return self._change(key, b - a, [a, b])
+        return float(self._change(key, b - a, [a, b]))
 
     @cached_property
     def _has_lone_unit(self) -> bool:
