@@ -45,6 +45,14 @@ def test_bold_is_claimed_where_only_the_label_has_a_direction(cli):
     assert [one.statistic for one in claimcheck.verify().checks if one.status == "fail"] == ["bold"]
 
 
+def test_whole_rows_in_bold_are_the_authors_own_and_not_the_best(cli):
+    write("s.csv", "model,accuracy,f1\nowl,0.9796,0.811\nlark,0.9654,0.822\nwren,0.9912,0.833\n")
+    cli("import", "s.csv", "--name", "d")
+    rows = "| **Owl** | **0.9796** | **0.811** |\n| **Lark** | **0.9654** | **0.822** |\n| Wren | 0.9912 | 0.833 |"
+    drafted(f"| Model | Accuracy | F1 |\n|-|-|-|\n{rows}", write=True)
+    assert [one.status for one in claimcheck.verify().checks] == ["ok"] * 6
+
+
 @pytest.mark.parametrize(("text", "left"), [("Images have 224x224 pixels.", []), ("It is 2x faster.", ["2x"])])
 def test_dimensions_are_no_results(three, text, left):
     assert [one.text for one in drafted(text).unplaced] == left

@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -15,6 +17,7 @@ from claimcheck.claims.project import Project
 from claimcheck.claims.results import ERROR, FAIL, OK
 from claimcheck.core.check import Judgement
 from claimcheck.core.estimates import NOISE
+from claimcheck.core.formulas import winner_over
 from claimcheck.core.rounding import Kind, Quantity, matches
 from claimcheck.core.units import conversion
 from claimcheck.errors import ClaimcheckError, listing
@@ -24,7 +27,18 @@ from claimcheck.posts.tables import Grid
 # For the figures that rank systems: whether a higher one goes with higher scores. More wins are always better.
 _RISES = {"value": 1, "a": 1, "b": 1, "sum": 1, "diff": 1, "relative": 1, "ratio": 1}
 _RISES |= {"drop": -1, "relativeDrop": -1, "speedup": -1}
-Entrant = tuple[Finding, Sighting, Judgement]
+
+
+class Entrant(NamedTuple):
+    """A cell that competes, with the figure that it competes by."""
+
+    finding: Finding
+    sighting: Sighting
+    judgement: Judgement
+    quantity: Quantity
+
+    def value_in(self, unit: str | None) -> float:
+        return self.quantity.value * (conversion(self.quantity.unit, unit) or 1)
 
 
 def _ranked_key(finding: Finding) -> str:
@@ -49,7 +63,7 @@ def _contests(findings: Sequence[Finding], located: Mapping[Claim, Located]) -> 
             for sighting, judgement in finding.sightings:
                 if judgement and finding.quantity:
                     contests[grids[sighting.number.block], claim.cell.table, claim.cell.contest, key].append(
-                        (finding, sighting, judgement)
+                        Entrant(finding, sighting, judgement, finding.quantity)
                     )
     wholes = {
         one.claim: one.check.computed
@@ -58,7 +72,7 @@ def _contests(findings: Sequence[Finding], located: Mapping[Claim, Located]) -> 
         and one.claim
         and re.match(rf"\{{\w+\}}\s*(?:/|of)\s*\{{{re.escape(str(one.check.statistic))}\}}", one.claim.quote or "")
     }
-    return [_as_shares(own, wholes) for own in contests.values() if any(one.number.is_bold for _, one, _ in own)]
+    return [_as_shares(own, wholes) for own in contests.values() if any(one.sighting.number.is_bold for one in own)]
 
 
 def check_bold(
@@ -77,13 +91,8 @@ def _as_shares(entrants: list[Entrant], wholes: Mapping[Claim, object]) -> list[
     if len(counts) < len(sizes) or len(set(counts)) == 1:
         return entrants
     return [
-        (
-            evolve(finding, quantity=Quantity(finding.quantity.value / size, Kind.SHARE, noise=NOISE)),
-            sighting,
-            judgement,
-        )
-        for (finding, sighting, judgement), size in zip(entrants, counts, strict=True)
-        if finding.quantity
+        one._replace(quantity=Quantity(one.quantity.value / size, Kind.SHARE, noise=NOISE))
+        for one, size in zip(entrants, counts, strict=True)
     ]
 
 
@@ -98,7 +107,7 @@ def _unranked(
         if claim.cell and claim.cell.table.bold
         for post, grid, _ in one.cells
     }
-    contested = {one.number.block for own in contests if own[1:] for _, one, _ in own}
+    contested = {one.sighting.number.block for own in contests if own[1:] for one in own}
     for grid, post in grids.items():
         cells = [cell for row in grid.rows for cell in grid.across(row)]
         if not any(style & BOLD for one in cells if grid.holds_result(one.block) for style in one.block.styles):
@@ -122,59 +131,61 @@ def _grids(located: Located) -> list[Grid]:
     return [grid for _, grid, _ in located.cells]
 
 
+def _direction(project: Project, entrants: list[Entrant]) -> int:
+    """1 where the highest of the cells is the best, and −1 where the lowest is."""
+    first = entrants[0].finding
+    assert first.claim
+    if first.claim.cell and first.claim.cell.contest is None:
+        raise ClaimcheckError('"best" leaves open among which cells; say "best in row" or "best in column"')
+    if len({claim.reading.better for one in entrants if (claim := one.finding.claim) and claim.query}) > 1:
+        raise ClaimcheckError("its cells differ in which way is better; give them one")
+    key = _ranked_key(first)
+    return {"wins": 1, "losses": -1}.get(key) or _RISES[key] * direction_of(project, first.claim)
+
+
+def _is_tie(own: Entrant, rival: Entrant) -> bool:
+    """Two cells that print the same are a tie to the reader, whatever the digits beyond."""
+    judgement, value = own.judgement, rival.value_in(own.quantity.unit)
+    if abs(value - own.quantity.value) <= rival.quantity.noise:
+        return True
+    is_printed = judgement.status == OK and own.quantity.kind is not Kind.SHARE and not judgement.number.bound
+    return is_printed and matches(judgement.number, evolve(own.quantity, value=value), judgement.factor or 1)
+
+
 def _judge_contest(project: Project, entrants: list[Entrant]) -> Iterator[Finding]:
-    first = entrants[0][0]
-    assert first.claim and first.quantity
-    key, unit = _ranked_key(first), first.quantity.unit
-
-    def worth(finding: Finding) -> float:
-        assert finding.quantity
-        return finding.quantity.value * (conversion(finding.quantity.unit, unit) or 1)
-
-    problem = None
+    first, bold = entrants[0], [one for one in entrants if one.sighting.number.is_bold]
     try:
-        if first.claim.cell and first.claim.cell.contest is None:
-            raise ClaimcheckError('"best" leaves open among which cells; say "best in row" or "best in column"')
-        if len({one.claim.reading.better for one, *_ in entrants if one.claim and one.claim.query}) > 1:
-            raise ClaimcheckError("its cells differ in which way is better; give them one")
-        sign = {"wins": 1, "losses": -1}.get(key) or _RISES[key] * direction_of(project, first.claim)
+        direction = _direction(project, entrants)
     except ClaimcheckError as error:
-        sign, problem = 1, f"{project.claims.name}: claim '{first.claim.id}': bold cannot be checked: {error}"
-    best, best_sighting, best_judgement = max(entrants, key=lambda entrant: sign * worth(entrant[0]))
-    for finding, sighting, judgement in entrants:
-        assert best.quantity and finding.quantity
-        # Two cells that print the same are a tie to the reader, whatever the digits beyond.
-        as_here = evolve(finding.quantity, value=worth(best) / (conversion(finding.quantity.unit, unit) or 1))
-        tied = (
-            judgement.status == OK
-            and finding.quantity.kind is not Kind.SHARE
-            and not judgement.number.bound
-            and matches(judgement.number, as_here, judgement.factor or 1)
-        )
-        beaten = abs(worth(finding) - worth(best)) > best.quantity.noise and not tied
-        if sighting.number.is_bold and (problem or beaten):
-            text, winner = judgement.number.text, " → ".join(best.check.runs) or best.check.metric
-            value = (
-                best_sighting.number.printed.text
-                if best_judgement.status == OK
-                else true_value(best_judgement, best.quantity)
-            )
-            detail = problem or f"{text} is bold, but the best is {winner} with {value}"
-            check = evolve(
-                finding.check,
-                statistic="bold",
-                status=ERROR if problem else FAIL,
-                published=text,
-                detail=detail,
-                post=sighting.post,
-                line=sighting.number.line,
-                column=next(
-                    place.column
-                    for place, (one, _) in zip(finding.check.places, finding.sightings, strict=True)
-                    if one is sighting
-                ),
-                context=finding.claim.cell.name if finding.claim and finding.claim.cell else None,
-                places=(),
-                warnings=(),
-            )
-            yield Finding(check, finding.claim, sightings=((sighting, None),))
+        problem = f"{project.claims.name}: claim '{first.finding.check.claim}': bold cannot be checked: {error}"
+        yield from (_wrong_mark(one, ERROR, problem) for one in bold)
+        return
+
+    def worth(entrant: Entrant) -> float:
+        return direction * entrant.value_in(first.quantity.unit)
+
+    for own in bold:
+        if best := winner_over(own, entrants, worth, partial(_is_tie, own)):
+            winner = " → ".join(best.finding.check.runs) or best.finding.check.metric
+            is_right = best.judgement.status == OK
+            value = best.sighting.number.printed.text if is_right else true_value(best.judgement, best.quantity)
+            yield _wrong_mark(own, FAIL, f"{own.judgement.number.text} is bold, but the best is {winner} with {value}")
+
+
+def _wrong_mark(entrant: Entrant, status: str, detail: str) -> Finding:
+    finding, sighting = entrant.finding, entrant.sighting
+    places = zip(finding.check.places, finding.sightings, strict=True)
+    check = evolve(
+        finding.check,
+        statistic="bold",
+        status=status,
+        published=entrant.judgement.number.text,
+        detail=detail,
+        post=sighting.post,
+        line=sighting.number.line,
+        column=next(place.column for place, (one, _) in places if one is sighting),
+        context=finding.claim.cell.name if finding.claim and finding.claim.cell else None,
+        places=(),
+        warnings=(),
+    )
+    return Finding(check, finding.claim, sightings=((sighting, None),))

@@ -31,7 +31,8 @@ from claimcheck.guess.facts.records import Instructions, Records, records_of
 from claimcheck.guess.facts.saved import records_of_run
 from claimcheck.guess.match.binder import BoundPost, bind, cuts_in, index_for, text_of
 from claimcheck.guess.match.decision import NO_DATA
-from claimcheck.guess.match.findings import PostFindings, leads_of, why_no_leads
+from claimcheck.guess.match.findings import PostFindings
+from claimcheck.guess.match.leads import leads_of, why_no_leads
 from claimcheck.importers.importing import ReadOptions, Understood, check_options, choices_of
 from claimcheck.importers.source import Progress, Table, plain_name
 from claimcheck.io.files import PathLike

@@ -4,9 +4,9 @@ import ast
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from attrs import frozen
@@ -271,6 +271,7 @@ def _is_times_100(node: ast.expr) -> bool:
 
 # The one key that is no figure of a sample.
 RANK = "rank"
+T = TypeVar("T")
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
@@ -298,6 +299,12 @@ def lead(own: Quantity, other: Quantity, name: str) -> float:
 def rank_of(own: Quantity, others: Mapping[str, Quantity], direction: int) -> Quantity:
     """One more than the number of figures that are better, so that equal ones share a rank: 1, 2, 2, 4."""
     return Quantity(1 + sum(direction * lead(own, one, name) > 0 for name, one in others.items()), Kind.COUNT)
+
+
+def winner_over(bold: T, rivals: Iterable[T], worth: Callable[[T], float], is_tie: Callable[[T], bool]) -> T | None:
+    """The rival that shows a bold cell not to be the best, if any. More `worth` is better."""
+    best = max(rivals, key=worth, default=None)
+    return best if best is not None and worth(best) > worth(bold) and not is_tie(best) else None
 
 
 # What kind of figure a formula gives, so that points never pass as percent, nor percent as points.

@@ -13,7 +13,7 @@ from claimcheck.guess.facts.saved import selection_of
 from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.companions import CORRECTED
 from claimcheck.guess.match.decision import Verdict
-from claimcheck.guess.match.describing import describe
+from claimcheck.guess.match.findings import describe
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.prose import ORDER, RANK, Statement
 from claimcheck.guess.match.sentences import Sentence, is_level
@@ -135,7 +135,7 @@ def _keys_within(whole: Assertion, part: Assertion) -> dict[str, str] | None:
 
 def _of_statement(facts: Facts, statement: Statement) -> Assertion | None:
     a, b, sentence = statement.a, statement.b, statement.sentence
-    if not (sentence and b.fact is not None and (own := subject_of(facts, b))):
+    if b.fact is None or not (own := subject_of(facts, b)):
         return None
     better, evidence = facts.better(b.fact), [f"'{statement.words}' is claimed too"]
     if statement.kind == RANK:

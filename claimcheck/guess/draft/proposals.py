@@ -14,10 +14,11 @@ from claimcheck.core.units import usual_direction
 from claimcheck.guess.draft.assertions import assertions_of
 from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.grids import SlotTable
+from claimcheck.guess.match.leads import may_mean_best
 from claimcheck.guess.match.sentences import is_level
 from claimcheck.guess.match.vocabulary import says
 from claimcheck.posts.loading import OpenPost
-from claimcheck.posts.post import BOLD, Block
+from claimcheck.posts.post import Block
 from claimcheck.posts.tables import Cell, Grid, Line, label_unit
 
 _RANK = re.compile(r"(?i)rank|place|position|#")
@@ -36,6 +37,7 @@ class Part:
 
     grid: Grid | None
     assertions: list[Assertion]
+    ranks_by_bold: bool = False
 
 
 def parts_of(bound: BoundPost) -> list[Part]:
@@ -45,7 +47,7 @@ def parts_of(bound: BoundPost) -> list[Part]:
         if grid and found:
             parts += [Part(None, list(_levels(bound, grid, found)))]
             found = [*found, *_ranks(bound, grid, found), *_verdicts(bound, grid, found)]
-        parts.append(Part(grid, found))
+        parts.append(Part(grid, found, isinstance(home, SlotTable) and may_mean_best(bound, home)))
     return sorted(
         (one for one in parts if one.assertions),
         key=lambda one: one.assertions[0].block.offsets[0] + one.assertions[0].start,
@@ -59,7 +61,7 @@ def entries_of(
     for part in parts:
         wanted = list(filter(is_wanted, part.assertions))
         if part.grid:
-            ranked = _ranked_by_bold(bound, wanted)
+            ranked = _with_a_direction(bound, wanted) if part.ranks_by_bold else set()
             found += [Drafted(entry, members) for entry, members in table_entries(opened, part.grid, wanted, ranked)]
             continue
         for one in wanted:
@@ -175,17 +177,9 @@ def _direction(bound: BoundPost, row: Sequence[Assertion]) -> str | None:
     return None
 
 
-def _ranked_by_bold(bound: BoundPost, cells: Sequence[Assertion]) -> set[Assertion]:
-    """The cells among which bold means best. Where it marks a whole line, label and all, it means "ours"."""
+def _with_a_direction(bound: BoundPost, cells: Sequence[Assertion]) -> set[Assertion]:
+    """The cells among which one can be the best."""
     scored = [(one, one.cell) for one in cells if one.numbers and one.cell and "rank" not in one.keys]
-    bold = [cell for one, cell in scored if next(iter(one.numbers)).is_bold]
-    for lines in ({cell.row for cell in bold}, {cell.column for cell in bold}):
-        is_whole = len(lines) == 1 and len(bold) == sum(cell.row in lines or cell.column in lines for _, cell in scored)
-        if is_whole and all(label.styles[0] & BOLD for line in lines for label in line.labels[:1]):
-            return set()
-    said = " ".join(block.text.lower() for block in bound.post.blocks if "bold" in block.text.lower())
-    if not bold or re.search(r"bold[^.]{0,60}signific|signific[^.]{0,60}bold", said):
-        return set()
     figures = {slot.number: one.figure for slot, one in bound.verdicts.items() if one.figure and one.figure.facts}
     ranked = set()
     for one, cell in (pair for pair in scored if "formula" not in pair[0].subject):

@@ -26,7 +26,7 @@ from claimcheck.guess.match.grids import SlotTable, tables_of
 from claimcheck.guess.match.labels import labelled_cells
 from claimcheck.guess.match.lookup import PostCells
 from claimcheck.guess.match.odds import FactIndex, Odds
-from claimcheck.guess.match.prose import Prose, Statement, bold_cells, statements_of
+from claimcheck.guess.match.prose import Prose, Statement, statements_of
 from claimcheck.guess.match.sentences import Sentence, sentences_of
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.solver import solve
@@ -112,7 +112,6 @@ def bind(
     readings = Prose(vocabulary, cells, verdicts).bind(sentences)
     verdicts |= doubted(index, (), {slot: one for slot, one in verdicts.items() if not slot.in_table})
     statements = [one for reading in readings for one in statements_of(reading, cells)]
-    statements += bold_cells(index.facts, opened.post, tables, verdicts)
     return BoundPost(opened.post, index, tables, sentences, verdicts, statements)
 
 

@@ -4,10 +4,11 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from attrs import evolve
+from attrs import evolve, frozen
 
 from claimcheck.claims.explaining import (
     CONFUSED,
@@ -26,26 +27,23 @@ from claimcheck.claims.results import (
     Candidate,
     Check,
     Doubt,
-    Lead,
     Place,
     Problem,
     TableSummary,
 )
 from claimcheck.core.check import FAIL, OK, Judgement
-from claimcheck.core.figures import Figures
-from claimcheck.core.formulas import CHANGES
+from claimcheck.core.figures import STATISTICS
 from claimcheck.core.rounding import Kind, Quantity
-from claimcheck.core.samples import Reading
-from claimcheck.core.verdicts import verdict_of
 from claimcheck.errors import count, listing, shorten
-from claimcheck.guess.facts.facts import Facts
+from claimcheck.guess.facts.aggregates import COUNT, MOST_AXES, Asked
+from claimcheck.guess.facts.facts import STATED, Facts
+from claimcheck.guess.facts.records import FILE, ORIGINS, PLACE
 from claimcheck.guess.match.binder import BoundPost
-from claimcheck.guess.match.companions import sample_of
 from claimcheck.guess.match.decision import DOUBTFUL, Verdict
-from claimcheck.guess.match.describing import about, describe
 from claimcheck.guess.match.grids import SlotTable
-from claimcheck.guess.match.prose import BOLD, VERDICT, Statement, are_alike
-from claimcheck.guess.match.slots import Figure, Slot, combined, figure_of
+from claimcheck.guess.match.leads import misplaced_bold
+from claimcheck.guess.match.prose import VERDICT
+from claimcheck.guess.match.slots import OPERATIONS, Figure, Slot, better_of, combined, figure_of
 
 _STALE_CELLS, _NEAR = 3, 0.06
 
@@ -98,25 +96,21 @@ class PostFindings:
     def _false_statements(self) -> Iterator[Problem]:
         """Comparisons in words, and bold, that the figures contradict. Authors choose their own test of a verdict."""
         for one in self._bound.statements:
-            if one.kind == VERDICT or one.holds or self._rests_on_a_fail(one):
-                continue
-            if one.sentence:
-                post, line = self._bound.post.place_of(one.sentence.block, one.sentence.start)
-            else:
-                assert one.slot
-                post, line = one.slot.number.file, one.slot.number.line
-            said = f"{one.slot.printed.text} is in bold, for the best" if one.kind == BOLD and one.slot else ""
-            summary = f"{said or f'the post says {one.words!r}'}, but {one.b.value:.6g} is not "
-            summary += f"{'above' if one.direction > 0 else 'below'} {one.a.value:.6g}"
-            evidence = tuple(f"{side.value:.6g} is {describe(self._facts, side)}" for side in (one.b, one.a))
-            context = f'"{one.sentence.block.words_around(one.end, one.end, 120)}"' if one.sentence else None
-            yield Problem(
-                post, line, summary, evidence, None, context=context or (_context(one.slot) if one.slot else None)
-            )
+            if one.kind != VERDICT and not one.holds and self._causes.keys().isdisjoint(one.sentence.slots):
+                place = self._bound.post.place_of(one.sentence.block, one.sentence.start)
+                context = f'"{one.sentence.block.words_around(one.end, one.end, 120)}"'
+                yield self._not_ahead(place, f"the post says {one.words!r}", one.b, one.a, one.direction, context)
+        for (slot, own, _), winner in misplaced_bold(self._bound):
+            if slot not in self._causes:
+                said, place = f"{slot.printed.text} is in bold, for the best", (slot.number.file, slot.number.line)
+                yield self._not_ahead(place, said, own, winner, better_of(self._facts, own), _context(slot))
 
-    def _rests_on_a_fail(self, statement: Statement) -> bool:
-        slots = statement.sentence.slots if statement.sentence else [statement.slot]
-        return any(slot in self._causes for slot in slots)
+    def _not_ahead(
+        self, place: tuple[str, int], said: str, own: Figure, rival: Figure, direction: int, context: str
+    ) -> Problem:
+        summary = f"{said}, but {own.value:.6g} is not {'above' if direction > 0 else 'below'} {rival.value:.6g}"
+        evidence = tuple(f"{side.value:.6g} is {describe(self._facts, side)}" for side in (own, rival))
+        return Problem(*place, summary, evidence, context=context)
 
     def _number_checks(self) -> Iterator[Check]:
         for verdict in self.verdicts:
@@ -265,84 +259,6 @@ class PostFindings:
         return f"{labels}: {self._says(verdict)}" if labels else self._says(verdict)
 
 
-# The leads that a post shows, in bold or as a stated gain, tested against the noise in their own items.
-
-
-class _Shown(NamedTuple):
-    post: str
-    line: int
-    column: int
-    words: str
-    a: Figure
-    b: Figure
-
-
-def _at(slot: Slot, words: str, a: Figure, b: Figure) -> _Shown:
-    return _Shown(slot.number.file, slot.number.line, slot.number.column, words, a, b)
-
-
-def _shown(bound: BoundPost) -> Iterator[_Shown]:
-    for slot, verdict in bound.verdicts.items():
-        if verdict.status == OK and (one := verdict.figure) and len(one.operands) == 2 and one.operation in CHANGES:
-            yield _at(slot, slot.printed.text, *one.operands)
-    for said in bound.statements:
-        if said.sentence and said.direction and said.kind != BOLD:
-            offset = said.sentence.block.offsets[said.sentence.start]
-            file = bound.post.file_at(offset)
-            yield _Shown(file.name, file.line_at(offset), file.column_at(offset), said.words, said.a, said.b)
-    for table in bound.tables:
-        # Systems run down or across, and not both: two data sets may number their items alike.
-        yield from max((list(_bold(bound, table, is_row)) for is_row in (False, True)), key=len)
-
-
-def _bold(bound: BoundPost, table: SlotTable, is_row: bool) -> Iterator[_Shown]:
-    """Each bold cell against the plain one that beats it most, or else against the nearest of its line."""
-    facts = bound.index.facts
-    for line in table.lines(is_row).values():
-        known = {slot: one for slot in line.values() if (one := bound.verdicts[slot].figure) and one.fact is not None}
-        plain = [one for slot, one in known.items() if not slot.number.is_bold]
-        for slot, own in known.items():
-            rivals = [one for one in plain if are_alike(facts, own, one)] if slot.number.is_bold else []
-            better = facts.better(own.facts[0])
-            if ahead := [one for one in rivals if better * (one.value - own.value) > 0]:
-                yield _at(slot, "bold", max(ahead, key=lambda one: better * one.value), own)
-            elif len({own.value > one.value for one in rivals if own.value != one.value}) == 1:
-                yield _at(slot, "bold", min(rivals, key=lambda one: abs(one.value - own.value)), own)
-
-
-def leads_of(bound: BoundPost) -> list[Lead]:
-    facts, found = bound.index.facts, dict[frozenset[int], Lead]()
-    # Within a line, a number comes before words that say the same.
-    for post, line, column, shown, a, b in sorted(_shown(bound), key=lambda one: one[:2]):
-        if a.fact is None or b.fact is None or frozenset((a.fact, b.fact)) in found or not are_alike(facts, a, b):
-            continue
-        if sample := sample_of(facts, a.fact, b.fact):
-            figures = Figures(sample, Reading())
-            found[frozenset((a.fact, b.fact))] = Lead(
-                post, line, *_names(facts, a.fact, b.fact), about(facts, b.fact).metric, figures.centre,
-                *figures.interval(), verdict_of(figures), figures.n, shown, column,
-            )  # fmt: skip
-    return list(found.values())
-
-
-def _names(facts: Facts, a: int, b: int) -> tuple[str, str]:
-    """What tells the two apart."""
-    first, second = facts.coordinates_of(a).tolist(), facts.coordinates_of(b).tolist()
-    one, other = (
-        " ".join(facts.coordinates[at].value for at in own if at and at not in rest) or "all"
-        for own, rest in ((first, second), (second, first))
-    )
-    return one, other
-
-
-def why_no_leads(posts: Sequence[BoundPost]) -> str:
-    if not any(sheet.records.has_items and sheet.records.ids for one in posts for sheet in one.index.facts.sheets):
-        return "the files have no scores for each item under an id, which a test of two systems needs"
-    if not any(next(_shown(one), None) for one in posts):
-        return "no cell in bold, and no gain or comparison in words, was found in the files"
-    return "the figures that the post compares are not means over the same items"
-
-
 # The likely cause of a FAIL, found by computing it.
 
 
@@ -394,3 +310,97 @@ def _best_rival(facts: Facts, slot: Slot, figure: Figure) -> Figure | None:
     alike = (facts.alike(figure.fact, [at]) for at in np.flatnonzero(facts.coordinates_of(figure.fact)).tolist())
     kinds = ((figure_of(facts, one) for one in own.tolist() if one != figure.fact) for own in sorted(alike, key=len))
     return next(fitting_rivals(kinds, slot.luck, lambda one: one.fits(slot)), None)
+
+
+# A figure in words: what it is, and which file it is from.
+
+_PHRASES = {
+    STATED: "{metric}",
+    COUNT: "the count of {metric}",
+    "distinct": "the number of distinct {metric}",
+    "ratio": "{metric} / {detail}",
+    "average": "the mean over {detail} of the mean {metric}",
+    "sd of means": "the deviation over {detail} of the mean {metric}",
+    "any": "the share of items with {metric} in any try",
+    "every": "the share of items with {metric} in every try",
+    "low": "the lower end of the interval of {metric}",
+    "high": "the upper end of the interval of {metric}",
+}
+
+
+@frozen
+class About:
+    files: tuple[str, ...]
+    # The system or group: the labels that select it, or else its file's name.
+    name: str
+    where: str
+    metric: str
+    what: str
+    n: int | None
+    missing: int
+
+
+def _phrase(asked: Asked) -> str:
+    if asked.summary in _PHRASES and (asked.summary in ("ratio", "average", "sd of means") or not asked.detail):
+        return _PHRASES[asked.summary].format(metric=asked.metric or "items", detail=asked.detail)
+    return f"the {asked.summary} of {asked.metric}" + (f" ({asked.detail})" if asked.detail else "")
+
+
+@lru_cache(maxsize=4096)
+def about(facts: Facts, fact: int) -> About:
+    sheet, rows, asked = facts.sheet(fact), facts.rows_of(fact), facts.measures[facts.measure[fact]].asked
+    records = sheet.records
+    own = [facts.coordinates[at] for at in facts.coordinates_of(fact)[:MOST_AXES] if at]
+    labels = [one for one in own if one.axis not in ORIGINS]
+    files = tuple(records.files.values[code] for code in np.unique(records.files.codes[rows]).tolist())
+    where = [one.value if one.axis.startswith("key ") else f"{one.axis.strip('()')}={one.value}" for one in labels]
+    place = [f"at {one.value}" for one in own if one.axis == PLACE]
+    stem = [one.value for one in own if one.axis == FILE]
+    missing = int(np.isnan(records.scores[asked.metric][rows]).sum()) if asked.metric in records.scores else 0
+    return About(
+        files,
+        " ".join([one.value for one in labels] or stem or ["all"]),
+        ", ".join(map(shorten, [*where, *place])),
+        asked.metric or COUNT,
+        _phrase(asked),
+        None if sheet.is_stated else int(rows.sum()) - missing,
+        missing,
+    )
+
+
+def describe(facts: Facts, figure: Figure, with_file: bool = True) -> str:
+    if figure.operation:
+        names = [_operand(facts, one) for one in figure.operands]
+        if figure.operation not in OPERATIONS:
+            method = "" if figure.method == "normal" else f", by {figure.method}"
+            return f"{STATISTICS[figure.operation].formula}{method}, with b = {names[1]} and a = {names[0]}"
+        formula = OPERATIONS[figure.operation].formula.format(*names, all=listing(names, 6))
+        files = listing(dict.fromkeys(file for fact in figure.facts for file in about(facts, fact).files), 2)
+        return (
+            formula + (f", {figure.note}" if figure.note else "") + (f", from {files}" if files and with_file else "")
+        )
+    if figure.fact is None:
+        assert figure.source  # a figure is a fact, arithmetic, or a number of the post
+        labels = " / ".join(filter(None, figure.source.labels[:2])) if figure.source.in_table else ""
+        return f"{figure.source.printed.text} at line {figure.source.number.line}" + (
+            f" ({shorten(labels)})" if labels else ""
+        )
+    own = about(facts, figure.fact)
+    counted = (
+        "" if own.n is None else f" (n={own.n:,}" + (f", and {own.missing:,} with no score)" if own.missing else ")")
+    )
+    return (
+        own.what
+        + (f" for {own.where}" if own.where else "")
+        + counted
+        + (f" in {listing(own.files, 2)}" if with_file else "")
+    )
+
+
+def _operand(facts: Facts, figure: Figure) -> str:
+    if figure.source and figure.fact is None:
+        return f"{figure.value:.6g} (line {figure.source.number.line})"
+    if figure.fact is not None:
+        own = about(facts, figure.fact)
+        return f"{figure.value:.6g} ({own.metric} of {shorten(own.name, 40)})"
+    return f"{figure.value:.6g} ({describe(facts, figure)})"

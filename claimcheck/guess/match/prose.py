@@ -1,26 +1,23 @@
 """The numbers of sentences. Each is what its words name, or repeats a cell, or is a sum on its neighbours."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 import numpy as np
 from attrs import frozen
 
 from claimcheck.core.check import FAIL, OK
-from claimcheck.core.units import PERCENT, is_physical, usual_direction
+from claimcheck.core.units import PERCENT, is_physical
 from claimcheck.guess.facts.aggregates import COUNT
 from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.match.companions import companions
-from claimcheck.guess.match.decision import DOUBTFUL, NO_DATA, Verdict, as_operand, judged
-from claimcheck.guess.match.grids import SlotTable
+from claimcheck.guess.match.decision import DOUBTFUL, NO_DATA, Verdict, judged
 from claimcheck.guess.match.lookup import Lookup, Named, PostCells, fact_named, rivals_of
 from claimcheck.guess.match.readings import Pair, SentenceMeaning, summed
 from claimcheck.guess.match.sentences import NAME, Parse, Sentence, parse
 from claimcheck.guess.match.slots import Figure, Slot, better_of, figure_of
 from claimcheck.guess.match.vocabulary import PLACE, Vocabulary, direction_of, each, resolved, says
-from claimcheck.posts.post import Post
-from claimcheck.posts.tables import label_unit
 
 
 class Prose:
@@ -191,8 +188,7 @@ class Prose:
 
 # What a post says without digits: that one system beats another, is the best, or differs significantly.
 
-ORDER, RANK, VERDICT, BOLD = "order", "rank", "verdict", "bold"
-_BOLD_IS_BEST = re.compile(r"(?i)\bbold\w*\b[^.]{0,40}\b(?:best|winner)|\b(?:best|winner)\b[^.]{0,60}\bbold")
+ORDER, RANK, VERDICT = "order", "rank", "verdict"
 _EXTREMES = {"best": 2, "worst": -2, "highest": 1, "lowest": -1}
 
 
@@ -205,8 +201,8 @@ class Statement:
     # 1 if b is said to be above a, −1 if below; for a verdict, 0 if no difference is said to be shown.
     direction: int
     words: str
-    sentence: Sentence | None = None
-    end: int = 0
+    sentence: Sentence
+    end: int
     slot: Slot | None = None
     rivals: tuple[Figure, ...] = ()
 
@@ -304,31 +300,3 @@ def _verdict(reading: SentenceMeaning) -> Iterator[Statement]:
             is_denied = says("noise", word[0]) or word[0].lower().startswith("no")
             direction = resolved(way, better_of(reading.index.facts, b)) or (1 if b.value > a.value else -1)
             yield Statement(VERDICT, b, a, 0 if is_denied else direction, word[0], sentence, at + len(rest.rstrip()))
-
-
-def bold_cells(
-    facts: Facts, post: Post, tables: Sequence[SlotTable], verdicts: Mapping[Slot, Verdict]
-) -> Iterator[Statement]:
-    """Where the post says that bold is best: each cell that is the one in bold of its column."""
-    if not any(_BOLD_IS_BEST.search(block.text) for block in post.blocks if block.tag != "pre"):
-        return
-    for table in tables:
-        columns, rows = (
-            [[*one.values()] for key, one in table.lines(is_row).items() if not key[1]] for is_row in (False, True)
-        )
-        row_of = {slot: line for line in rows for slot in line}
-        for column in columns:
-            bold = [slot for slot in column if slot.number.is_bold]
-            if len(bold) != 1 or sum(one.number.is_bold for one in row_of[bold[0]]) == len(row_of[bold[0]]) > 1:
-                continue
-            own, labels = as_operand(verdicts[bold[0]]), [label_unit(one)[0] for one in bold[0].labels[:2]]
-            # Where the label of the row is the metric, the systems stand side by side.
-            rivals = row_of[bold[0]] if usual_direction(labels[0]) else column
-            others = [
-                one for slot in rivals if slot is not bold[0] and (one := as_operand(verdicts[slot])).unit == own.unit
-            ]
-            is_one_measure = all(are_alike(facts, own, one) for one in others if one.facts and own.facts)
-            is_known = own.fact is not None or usual_direction(labels[rivals is column])
-            if (direction := better_of(facts, own)) and others and len(column) > 1 and is_one_measure and is_known:
-                best = max(others, key=lambda one: direction * one.value)
-                yield Statement(BOLD, own, best, direction, "bold", slot=bold[0])
