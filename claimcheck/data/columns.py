@@ -13,19 +13,15 @@ from attrs import define, evolve, field
 
 from claimcheck.data.entries import DataEntry
 from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
-from claimcheck.importers import delimited, parquet
 from claimcheck.importers.cells import CellReader, Scores, Stray, texts
-from claimcheck.importers.formats import Stored
-from claimcheck.importers.importing import ReadOptions, format_of, read_as, source_from
-from claimcheck.importers.source import Source, Table, columns_of, fields_of, id_column
+from claimcheck.importers.formats import SUMMARY, Nesting, Stored, format_of, read_tables
+from claimcheck.importers.importing import ReadOptions, source_of
+from claimcheck.importers.source import Table, id_column
 from claimcheck.importers.totals import drop_totals
-from claimcheck.io.jsontext import json_lines
 
 REAL, TEXT = "REAL", "TEXT"
 FILE, LINE, JSON = "_file", "_line", "_json"
-_SUFFIXES = {"csv": "csv", "tsv": "csv", "json": "json", "jsonl": "jsonl", "ndjson": "jsonl", "parquet": "parquet"}
-# An object that is keyed by ids has thousands of fields. Those past this many are only in `_json`.
-_MOST_FIELDS = 500
+_SUFFIXES = {"csv": "csv", "tsv": "csv", "json": "json", "jsonl": "json", "ndjson": "json", "parquet": "parquet"}
 _SAMPLE = 1000
 
 
@@ -83,48 +79,24 @@ def rows_of_files(files: Sequence[Stored], entry: DataEntry) -> Rows:
 
 def _rows_of(stored: Stored, entry: DataEntry) -> Rows:
     options: ReadOptions = {**(entry.importing or {})}  # type: ignore[typeddict-item]
-    source = source_from(stored, options)
-    suffix = stored.name.lower().removesuffix(".gz").rpartition(".")[2]
-    kind = _SUFFIXES.get(entry.format or suffix, "text")
-    if entry.importing is not None and options.get("format") != "summary":
-        found = format_of(source, options)
-        if found not in _SUFFIXES or options.get("path"):
-            return _placed(_with_json_text(read_as(source, found)))
-        kind = found if kind == "text" else kind
-    if kind == "csv":
-        table = delimited.read(source)
-        if (ids := id_column(table.columns)) and len(table):
-            drop_totals(table, [ids], None, is_one_system=False)
-        return _placed(table)
-    if kind == "parquet":
-        columns = parquet.read_columns(source)
-        return _placed(_with_json_text(Table(source.name, columns, lambda at: f"{source.name}: row {at + 1}")))
-    if kind == "text":
+    source = source_of(stored, options)
+    suffix = entry.format or stored.name.lower().removesuffix(".gz").rpartition(".")[2]
+    kind, source.is_lines = _SUFFIXES.get(suffix), suffix in ("jsonl", "ndjson")
+    if entry.importing is not None and source.format != SUMMARY:
+        # Such a file is read as `import` reads it, a harness's log too.
+        found = format_of(source)
+        kind = kind if kind and found in _SUFFIXES and not source.record_path else found
+    if kind is None:
         lines: list[Any] = re.split(r"\r\n?|\n", source.text)
         table = Table(source.name, {"text": lines if lines[-1] else lines[:-1]}, lambda at: f"{source.name}:{at + 1}")
-        return evolve(_placed(table), text=["text"])
-    return _json_rows(source, is_lines=kind == "jsonl")
-
-
-def _placed(table: Table) -> Rows:
-    return Rows(table, {FILE: [table.file] * len(table), LINE: table.lines or range(1, len(table) + 1)})
-
-
-def _json_rows(source: Source, is_lines: bool) -> Rows:
-    name, lines = source.name, source.lines
-    if lines is None and is_lines:
-        with suppress(ClaimcheckError):  # as one JSON value it may be whole, or else gives the better message
-            lines = list(json_lines(source.text, name))
-    if lines is None:
-        records = source.document if isinstance(source.document, list) else [source.document]
-        numbers: Sequence[int] = range(1, len(records) + 1)
     else:
-        numbers, records = [line for line, _ in lines], [record for _, record in lines]
-    objects = [record if isinstance(record, dict) else {"value": record} for record in records]
-    columns = columns_of(objects, fields_of(objects)[:_MOST_FIELDS])
-    table = Table(name, columns, lambda at: f"{name}: [{at}]" if lines is None else f"{name}:{numbers[at]}")
-    origins = {FILE: [name] * len(records), LINE: numbers, JSON: list(map(_as_json, records))}
-    return Rows(_with_json_text(table), origins)
+        _, (table,) = read_tables(source, Nesting.KEPT, kind)
+    if kind == "csv" and (ids := id_column(table.columns)) and len(table):
+        drop_totals(table, [ids], None, is_one_system=False)
+    size = len(table if table.records is None else table.records)
+    origins: dict[str, Sequence[Any]] = {FILE: [table.file] * size, LINE: table.lines or range(1, size + 1)}
+    origins |= {} if table.records is None else {JSON: list(map(_as_json, table.records))}
+    return Rows(table if kind in (None, "csv") else _with_json_text(table), origins, [] if kind else ["text"])
 
 
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode

@@ -1,12 +1,23 @@
-"""The formats that `import` reads, in the order in which they are tried.
+"""The one way from a file to its tables, for `import`, `audit` and `data`.
 
-Each module has `recognises(source)` and `read(source)`, and is loaded only when its turn comes.
+The formats are tried in order. Each module has `recognises(source)` and `read(source)`, and is loaded only when its
+turn comes.
 """
 
+from __future__ import annotations
+
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from enum import Enum, auto
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from claimcheck.errors import ClaimcheckError
+
+if TYPE_CHECKING:
+    from claimcheck.importers.source import Source, Table
 
 
 class Format(NamedTuple):
@@ -26,6 +37,59 @@ FORMATS = {
     "trec_eval": Format("trec_eval", "the output of trec_eval -q and ir_measures -q"),
     "csv": Format("delimited", "CSV and TSV: wide, long, or a matrix of systems"),
 }
+
+
+class Nesting(Enum):
+    """What becomes of the values that are nested in home-made JSON."""
+
+    # One table, of the records that a path leads to. Their nested fields are columns. Runs are made of this.
+    FOLLOWED = auto()
+    # A table for each kind of record. Summaries and guesses take every figure that a file has.
+    SPLIT = auto()
+    # One table, with a row for each element at the top, in Parquet too. A query reaches into the cells itself.
+    KEPT = auto()
+
+
+@contextmanager
+def _reader(source: Source, kind: str) -> Iterator[Any]:
+    """The readers take another tool's layout on trust. This is where a file that lacks it is refused."""
+    try:
+        yield import_module(f"claimcheck.importers.{FORMATS[kind].module}")
+    except (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError) as error:
+        what = f"it lacks {error}" if isinstance(error, KeyError) else "a field has the wrong shape"
+        raise ClaimcheckError(
+            f"{source.name}: cannot be read as {kind}: {what}; check the file, or name its format with --from"
+        ) from None
+
+
+def format_of(source: Source) -> str:
+    if chosen := source.format or ("json" if source.record_path else None):
+        return chosen
+    for kind in FORMATS:
+        with _reader(source, kind) as module:
+            if module.recognises(source):
+                return kind
+    raise AssertionError("the last format accepts any file")
+
+
+def read_tables(
+    source: Source, nesting: Nesting = Nesting.FOLLOWED, kind: str | None = None
+) -> tuple[str, list[Table]]:
+    """The file's format, and its tables. A path, or a harness's own layout, says more than `nesting` does."""
+    kind, nesting = kind or format_of(source), Nesting.FOLLOWED if source.record_path else nesting
+    if nesting is Nesting.SPLIT and source.is_json and kind != "json" and not source.format:
+        # A harness's file that holds only its means is a summary like any other, and SWE-bench's has totals too.
+        with suppress(ClaimcheckError):
+            stated = read_tables(source, nesting, "json")[1] if kind == "swe-bench" else []
+            return kind, [*read_tables(source, kind=kind)[1], *stated]
+        kind = "json"
+    with _reader(source, kind) as module:
+        if nesting is Nesting.SPLIT and kind == "json":
+            return kind, module.read_split(source)
+        is_kept = nesting is Nesting.KEPT and kind in ("json", "parquet")
+        table = module.read_kept(source) if is_kept else module.read(source)
+    table.conditions["source"] = source.sha256
+    return kind, [table]
 
 
 class Stored(NamedTuple):

@@ -7,8 +7,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from importlib import import_module
+from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
@@ -20,11 +19,19 @@ from claimcheck.core.rows import Record, Result, read_only
 from claimcheck.core.units import usual_direction
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.importers.cells import texts
-from claimcheck.importers.formats import FORMATS, SUMMARY, Stored, companions_of, without_companions
+from claimcheck.importers.formats import (
+    FORMATS,
+    SUMMARY,
+    Stored,
+    companions_of,
+    format_of,
+    read_tables,
+    without_companions,
+)
 from claimcheck.importers.roles import Choices, add_implied
 from claimcheck.importers.slices import Slice, assemble, check_all_found, disagreements, slice_table, with_unlisted
 from claimcheck.importers.source import Progress, Source, Table, flatten, table_of
-from claimcheck.importers.summaries import is_summary, looks_like_systems, read_figures, tables_of, to_measurements
+from claimcheck.importers.summaries import is_summary, looks_like_systems, read_figures, summary_tables, to_measurements
 from claimcheck.io.files import PathLike, input_name, read_input, unpack
 from claimcheck.runs.run import KEY_VARIABLE, Run, fingerprint, hash_ids, read_key
 from claimcheck.runs.saving import Batch, Saved, SaveOptions, as_list, check_name
@@ -108,14 +115,14 @@ def expand_wildcards(paths: Iterable[PathLike]) -> list[PathLike]:
     return expanded
 
 
-def source_of(path: PathLike, options: ReadOptions, unpacked: int | None = None) -> Source:
+def _stored(path: PathLike) -> Stored:
     pattern = companions_of(Path(path).name)
     beside = (one for one in Path(path).parent.glob(pattern) if one.is_file()) if pattern else ()
-    stored = Stored(input_name(path), read_input(path), {one.name: read_input(one) for one in beside})
-    return source_from(stored, options, unpacked)
+    return Stored(input_name(path), read_input(path), {one.name: read_input(one) for one in beside})
 
 
-def source_from(stored: Stored, options: ReadOptions, unpacked: int | None = None) -> Source:
+def source_of(file: PathLike | Stored, options: ReadOptions, unpacked: int | None = None) -> Source:
+    stored = file if isinstance(file, Stored) else _stored(file)
     name, data = stored.name, unpack(stored.data, stored.name)
     if unpacked and len(data) > unpacked:
         raise limits.too_large(f"{name}, unpacked", unpacked, "name the file to have it read")
@@ -123,36 +130,7 @@ def source_from(stored: Stored, options: ReadOptions, unpacked: int | None = Non
     if is_office or data.startswith(b"\xd0\xcf\x11\xe0"):
         raise ClaimcheckError(f"{name}: this is a spreadsheet file; save it as CSV, and import that")
     denominator, sha256 = options.get("denominator") or "submitted", hashlib.sha256(stored.data).hexdigest()
-    return Source(name, data, stored.beside, options.get("path"), denominator, sha256=sha256)
-
-
-@contextmanager
-def _reader(source: Source, kind: str) -> Iterator[Any]:
-    """The readers take another tool's layout on trust. This is where a file that lacks it is refused."""
-    try:
-        yield import_module(f"claimcheck.importers.{FORMATS[kind].module}")
-    except (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError) as error:
-        what = f"it lacks {error}" if isinstance(error, KeyError) else "a field has the wrong shape"
-        raise ClaimcheckError(
-            f"{source.name}: cannot be read as {kind}: {what}; check the file, or name its format with --from"
-        ) from None
-
-
-def format_of(source: Source, options: ReadOptions) -> str:
-    if chosen := options.get("format") or ("json" if options.get("path") else None):
-        return chosen
-    for kind in FORMATS:
-        with _reader(source, kind) as module:
-            if module.recognises(source):
-                return kind
-    raise AssertionError("the last format accepts any file")
-
-
-def read_as(source: Source, kind: str) -> Table:
-    with _reader(source, kind) as module:
-        table: Table = module.read(source)
-    table.conditions["source"] = source.sha256
-    return table
+    return Source(name, data, stored.beside, options.get("path"), denominator, options.get("format"), sha256=sha256)
 
 
 def _to_batches(
@@ -249,7 +227,7 @@ def read_batches(data: Any, name: str, options: ImportOptions, progress: Progres
         if of_queries or not files:
             remedy = f"leave out the option '{of_queries[0]}'" if of_queries else "save it as CSV, and import that"
             raise ClaimcheckError(f"a summary is a file of figures with no queries; {remedy}")
-        return _summaries([_source(one, options) for one in files], name, options)
+        return _summaries([source_of(one, options) for one in files], name, options)
     try:
         check_options(options)
         tables = _tables_of(files, options, progress) if files else [("records", _as_table(items))]
@@ -272,12 +250,7 @@ def _files_among(items: Any) -> Files:
 
 
 def _as_table(items: Any) -> Table:
-
     return items if isinstance(items, Table) else read_frame(items)
-
-
-def _source(file: str | Stored, options: ReadOptions) -> Source:
-    return source_from(file, options) if isinstance(file, Stored) else source_of(file, options)
 
 
 def _tables_of(files: Files, options: ReadOptions, progress: Progress | None) -> list[tuple[str, Table]]:
@@ -290,22 +263,21 @@ def _tables_of(files: Files, options: ReadOptions, progress: Progress | None) ->
                 progress(60 * (done * parts + part) // (parts * len(files)), 100)
 
         within(0, 1)
-        source = _source(file, options)
+        source = source_of(file, options)
         source.progress = within
-        kind = format_of(source, options)
-        tables.append((kind, read_as(source, kind)))
+        kind, (table,) = read_tables(source)
+        tables.append((kind, table))
     return tables
 
 
 def _plain_summaries(files: Files, options: ReadOptions) -> list[Source]:
     """The files, if each is plainly a summary and no harness's file of queries."""
     try:
-        sources = [_source(file, options) for file in files]
+        sources = [source_of(file, options) for file in files]
         are_tables = all(
-            format_of(one, options) in ("json", "csv", "parquet") or {"results", "n-shot"} <= one.top_keys
-            for one in sources
+            format_of(one) in ("json", "csv", "parquet") or {"results", "n-shot"} <= one.top_keys for one in sources
         )
-        return sources if are_tables and all(is_summary(tables_of(one)) for one in sources) else []
+        return sources if are_tables and all(is_summary(summary_tables(one)) for one in sources) else []
     except ClaimcheckError:
         return []
 
@@ -355,7 +327,7 @@ def original_ids(paths: Iterable[PathLike], run: Run, key_file: PathLike | None)
 def _candidates(source: Source) -> Iterator[Sequence[str]]:
     """Texts that may be ids, the likeliest first."""
     with suppress(ClaimcheckError):  # judgments, rankings and fixtures are no tables
-        table = read_as(source, format_of(source, {}))
+        _, (table,) = read_tables(source)
         columns = {name: texts(cells) for name, cells in table.columns.items()}
         yield from [list(map("/".join, zip(*(columns[name] for name in table.ids), strict=True)))] if table.ids else []
         yield from columns.values()

@@ -1,8 +1,9 @@
-"""Home-made JSON and JSON Lines: the records at one path, or a table for each kind of record."""
+"""Home-made JSON and JSON Lines as tables, in each of the three ways that `formats.Nesting` has."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 from claimcheck.core.units import usual_direction
@@ -10,8 +11,9 @@ from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
 from claimcheck.importers.delimited import UNNAMED_INDEX
 from claimcheck.importers.roles import is_bookkeeping
 from claimcheck.importers.source import Source, Table, columns_of, fields_of, flatten, id_column, table_of
+from claimcheck.io.jsontext import json_lines
 
-# Home-made JSON and JSON Lines.
+# The records at one path.
 #
 # A path leads to the records: `key` steps into a member, `key[]` into each item of a list, and `{name}` into each
 # member of an object, whose key becomes the field `name`.
@@ -29,10 +31,14 @@ def recognises(source: Source) -> bool:
     return source.is_json
 
 
+def _refuse_run(source: Source) -> None:
+    if source.is_run:
+        raise ClaimcheckError(f"{source.name}: this is a run already; copy it into the runs folder")
+
+
 def read(source: Source) -> Table:
     document, name = source.document, source.name
-    if isinstance(document, dict) and {"format", "queries", "rows"} <= document.keys():
-        raise ClaimcheckError(f"{name}: this is a run already; copy it into the runs folder")
+    _refuse_run(source)
     if source.record_path is None and (columns := _as_columns(document)):
         return Table(name, columns, lambda at: f"{name}: item {at}")
     path = source.record_path or _find_path(document, name)
@@ -240,8 +246,10 @@ _MOST_FIELDS = 2000
 Record = dict[str, Any]
 
 
-def tables_in(document: Any, file: str) -> list[Table]:
+def read_split(source: Source) -> list[Table]:
     """Each table's condition `place` is the keys that lead to it."""
+    document, file = source.document, source.name
+    _refuse_run(source)
     if (columns := _as_columns(document)) and len(next(iter(columns.values()))) > 2:
         return [Table(file, columns, lambda at: f"{file}: item {at}")]
     walk = _Walk()
@@ -339,3 +347,29 @@ def _alike_members(node: Record) -> Record:
     is_by_id = len(node) >= _MANY_MEMBERS and len({re.sub(r"[^\W_]+", "", key) for key in node}) <= 3
     has_one_type = len({isinstance(value, str) for value in node.values()}) == 1
     return node if has_one_type and (is_by_id or len(node) > 10 * _MANY_MEMBERS) else {}
+
+
+# JSON as it is nested: a row for each element at the top.
+
+# An object that is keyed by ids has thousands of fields. Those past this many are only in the table's `records`.
+_MOST_KEPT_FIELDS = 500
+
+
+def read_kept(source: Source) -> Table:
+    name, lines = source.name, source.lines
+    if lines is None and source.is_lines:
+        with suppress(ClaimcheckError):  # as one JSON value it may be whole, or else gives the better message
+            lines = list(json_lines(source.text, name))
+    if lines is None:
+        records, numbers = source.document if isinstance(source.document, list) else [source.document], []
+    else:
+        records, numbers = [record for _, record in lines], [line for line, _ in lines]
+    objects = [record if isinstance(record, dict) else {"value": record} for record in records]
+    columns = columns_of(objects, fields_of(objects)[:_MOST_KEPT_FIELDS])
+    return Table(
+        name,
+        columns,
+        lambda at: f"{name}:{numbers[at]}" if numbers else f"{name}: [{at}]",
+        lines=numbers,
+        records=records,
+    )

@@ -14,7 +14,7 @@ def recognises(source: Source) -> bool:
     return source.is_parquet
 
 
-def read_columns(source: Source) -> dict[str, list[Any]]:
+def read_kept(source: Source) -> Table:
     """The columns as the file has them, with a dict for each nested value."""
     try:
         import pyarrow
@@ -34,14 +34,16 @@ def read_columns(source: Source) -> dict[str, list[Any]]:
         names = [UNNAMED_INDEX if name == "__index_level_0__" else name for name in table.column_names]
         if len(set(names)) < len(names):
             raise ClaimcheckError(f"{source.name}: a column appears twice; rename or remove one")
-        return dict(zip(names, (column.to_pylist() for column in table.columns), strict=True))
+        columns = dict(zip(names, (column.to_pylist() for column in table.columns), strict=True))
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise unreadable(source.name, error) from None
+    return Table(source.name, columns, lambda at: f"{source.name}: row {at + 1}")
 
 
 def read(source: Source) -> Table:
-    nested = {name: _by_field(cells) for name, cells in read_columns(source).items()}
-    return Table(source.name, flatten(nested), lambda at: f"{source.name}: row {at + 1}")
+    table = read_kept(source)
+    table.columns = flatten({name: _by_field(cells) for name, cells in table.columns.items()})
+    return table
 
 
 def _by_field(cells: list[Any]) -> list[Any] | dict[str, Any]:

@@ -29,8 +29,12 @@ class Source:
     beside: Mapping[str, bytes] = field(factory=dict)
     record_path: str | None = None
     denominator: str = "submitted"
+    # The format that the user named.
+    format: str | None = None
     progress: Progress = lambda done, total: None
     sha256: str = ""
+    # Whether the user said that it is JSON Lines, whatever its lines hold.
+    is_lines: bool = False
 
     @cached_property
     def text(self) -> str:
@@ -69,6 +73,12 @@ class Source:
     @property
     def top_keys(self) -> set[str]:
         return set(self.document) if self.is_json and isinstance(self.document, dict) else set()
+
+    @property
+    def is_run(self) -> bool:
+        if {"format", "measurements"} <= self.top_keys and isinstance(stated := self.document["measurements"], dict):
+            return self.document["format"] == 1 and all(isinstance(one, dict) for one in stated.values())
+        return {"format", "queries", "rows"} <= self.top_keys
 
     def places(self) -> list[str]:
         if self.lines is not None:
@@ -115,8 +125,9 @@ class Table:
     zero_if_unlisted: list[str] = field(factory=list)
     # Metrics that are one score for all trials of a query.
     reduced: list[str] = field(factory=list)
-    # In a CSV file, the line on which each record starts.
+    # The line on which each record starts, and in JSON that is kept as it is nested, each record as a whole.
     lines: Sequence[int] = ()
+    records: Sequence[Any] | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

@@ -10,9 +10,10 @@ from attrs import evolve, frozen
 
 from claimcheck.core.units import find_metric, unit_in_name, usual_direction
 from claimcheck.errors import ClaimcheckError, count, listing, shorten, suggest
-from claimcheck.importers import delimited, parquet
+from claimcheck.importers import delimited
 from claimcheck.importers.cells import CellReader, Scores, texts
-from claimcheck.importers.json_records import KEY, NAME_LENGTH, tables_in
+from claimcheck.importers.formats import Nesting, read_tables
+from claimcheck.importers.json_records import KEY, NAME_LENGTH
 from claimcheck.importers.roles import PART_NAMES, PARTS, Choices, is_bookkeeping, long_columns, names_systems
 from claimcheck.importers.slices import run_name
 from claimcheck.importers.source import Source, Table, id_column, plain_name, public_name
@@ -44,12 +45,11 @@ class StatedFigure:
     is_json_number: bool
 
 
-def tables_of(source: Source) -> list[Table]:
-    if not source.is_json:
-        return [(parquet if source.is_parquet else delimited).read(source)]
-    if {"format", "queries", "rows"} <= source.top_keys or {"format", "measurements"} <= source.top_keys:
-        raise ClaimcheckError(f"{source.name}: this is a run already; copy it into the runs folder")
-    return tables_in(source.document, source.name)
+def summary_tables(source: Source) -> list[Table]:
+    """A harness's file is read as any other JSON is."""
+    return read_tables(source, Nesting.SPLIT, "json" if source.is_json else "parquet" if source.is_parquet else "csv")[
+        1
+    ]
 
 
 def _unmarked(cell: str) -> str:
@@ -229,7 +229,7 @@ def _figures(
 
 
 def read_figures(source: Source, choices: Choices, notes: list[str]) -> list[StatedFigure]:
-    figures, tables = list[StatedFigure](), [table for table in tables_of(source) if len(table)]
+    figures, tables = list[StatedFigure](), [table for table in summary_tables(source) if len(table)]
     if choices.split and not any(table.find(choices.split) for table in tables):
         known = [name for table in tables for name in table.columns]
         raise ClaimcheckError(

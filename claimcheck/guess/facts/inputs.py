@@ -18,8 +18,8 @@ from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.guess.facts.records import Records
 from claimcheck.guess.facts.words import telling_words
 from claimcheck.guess.match.binder import text_of
-from claimcheck.importers.importing import ReadOptions, Understood, expand_wildcards, format_of, read_as, source_of
-from claimcheck.importers.json_records import tables_in
+from claimcheck.importers.formats import Nesting, format_of, read_tables
+from claimcheck.importers.importing import ReadOptions, Understood, expand_wildcards, source_of
 from claimcheck.importers.source import Progress, Source, Table, id_column
 from claimcheck.io.folders import CLAIMS_FILE, DiskFolder, is_audit_page
 from claimcheck.io.repositories import Repository, is_repository, open_repository, without_secrets
@@ -210,25 +210,17 @@ def _read_files(
 
 
 def _read(file: Found, options: ReadOptions, judgments: list[str], post_text: str) -> tuple[str, Sequence[Table | Run]]:
-
     source = source_of(file.path, options, unpacked=None if file.is_named else limits.FOUND_FILE_BYTES)
     if _RANKING.match(source.data) or (file.path not in judgments and _is_ranking(source, judgments)):
         return "ranking", _scored_ranking(file.path, judgments, post_text)
     if file.path in judgments and (not source.is_json or "qrel" in file.path.lower()):
         return "judgments", []
-    kind = format_of(source, options)
+    kind = format_of(source)
     if kind == "csv" and not file.is_named and _MOSTLY_OTHER.search(file.path):
         return "", []
-    if {"format", "queries", "rows"} <= source.top_keys:
+    if source.is_run:
         return "run", [parse_run(source.data, Path(file.path).stem, file.path)]
-    if not source.is_json or options.get("path") or options.get("format") not in (None, "json"):
-        return kind, [read_as(source, kind)]
-    if kind != "json":
-        # A harness's file that holds only its means is a summary like any other.
-        with suppress(ClaimcheckError):
-            stated = tables_in(source.document, source.name) if kind == "swe-bench" else []
-            return kind, [read_as(source, kind), *stated]
-    return "json", tables_in(source.document, source.name)
+    return read_tables(source, Nesting.SPLIT, kind)
 
 
 # Finding the posts of a folder that print results.
