@@ -47,9 +47,8 @@ class StatedFigure:
 
 def summary_tables(source: Source) -> list[Table]:
     """A harness's file is read as any other JSON is."""
-    return read_tables(source, Nesting.SPLIT, "json" if source.is_json else "parquet" if source.is_parquet else "csv")[
-        1
-    ]
+    kind = "json" if source.is_json else "parquet" if source.is_parquet else "csv"
+    return read_tables(source, Nesting.SPLIT, kind)[1]
 
 
 def _unmarked(cell: str) -> str:

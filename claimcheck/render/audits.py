@@ -12,11 +12,12 @@ from attrs import asdict, evolve
 from claimcheck.claims.results import CONSISTENT, ERROR, FAIL, OK, RECOMPUTED, RECORDED, Check, Doubt, Lead, Problem
 from claimcheck.commands.audit import Audit
 from claimcheck.errors import ClaimcheckError, count, listing
+from claimcheck.importers.importing import Understood
 from claimcheck.io.files import read_bytes, write_files
 from claimcheck.io.folders import exists, is_audit_page
 from claimcheck.posts.post import Number, Post
-from claimcheck.render.checks import NEXT_STEP, context_line, under_headings
-from claimcheck.render.text import Text, aligned, figure
+from claimcheck.render.checks import NEXT_STEP, context_line, place_of, under_headings
+from claimcheck.render.text import Remark, Text, figure
 from claimcheck.render.view import DOUBTFUL, HELD_AGAINST, NO_DATA, Fact, ListedFile, Mark, MarkedProblem, Page
 
 # An audit as text: what is wrong, what is doubtful, what holds, and the counts.
@@ -31,8 +32,8 @@ def audit_text(text: Text, result: Audit, verbose: bool = False) -> None:
         shown = finding.evidence if verbose else finding.evidence[:_MOST_EVIDENCE]
         rest = [f"and {len(finding.evidence) - len(shown):,} more"] if len(shown) < len(finding.evidence) else []
         cause = [f"likely cause: {finding.cause}"] if finding.cause else []
-        text.add_status(f"FAIL  {finding.post}:{finding.line}  {finding.summary}")
-        text.add(*(f"      {line}" for line in (*context_line(finding.context), *shown, *rest, *cause)))
+        below = [*context_line(finding.context), *shown, *rest, *cause]
+        text.remarks([Remark(["FAIL", place_of(finding), finding.summary], below)])
         text.gap()
     _doubts(text, result.doubts, verbose)
     _confirmed(text, result, verbose)
@@ -60,10 +61,9 @@ def _doubts(text: Text, doubts: Sequence[Doubt], verbose: bool) -> None:
     shown = doubts if verbose else near_misses(doubts)
     for one in shown:
         said = f"{one.text}: {one.reason}" if verbose else _rival_of(one)
-        text.add_status(f"doubtful  {one.post}:{one.line}  {said}")
         others = [f"{'matches' if own.fits else 'not'} {own.text}: {own.about}" for own in one.candidates]
-        lines = [*context_line(one.context), *(others if verbose else [one.candidates[0].about])]
-        text.add(*(f"          {line}" for line in lines))
+        below = [*context_line(one.context), *(others if verbose else [one.candidates[0].about])]
+        text.remarks([Remark(["doubtful", place_of(one), said], below)])
     if shown and (left := len(doubts) - len(shown)):
         text.add(f"          and {count(left, 'more doubtful number')}")
     text.gap()
@@ -81,8 +81,8 @@ def _leads(text: Text, leads: Sequence[Lead], verbose: bool) -> None:
         if one.is_noise:
             finding = f"may be noise: the data cannot tell {one.b} from {one.a} on {one.metric}"
         diff, low, high = (figure(value, True, max(-one.low, one.high)) for value in (one.diff, one.low, one.high))
-        text.add(f"lead  {one.post}:{one.line}  {finding}")
-        text.add(f"      shown {shown}; the difference is {diff}, 95% interval {low} to {high} (n={one.n:,})")
+        below = f"shown {shown}; the difference is {diff}, 95% interval {low} to {high} (n={one.n:,})"
+        text.remarks([Remark(["lead", place_of(one), finding], [below])])
     if rest := [] if verbose else ranked[_MOST_LEADS:]:
         noise = sum(one.is_noise for one in rest)
         text.add(f"      and {count(len(rest), 'more lead')}, of which {noise or 'none'} may be noise")
@@ -95,21 +95,15 @@ def _confirmed(text: Text, result: Audit, verbose: bool) -> None:
         if table.ok:
             bases = " or ".join(_BASES[one] for one in table.bases)
             source = f" from {listing(table.files, 2)}" if table.files else ""
-            rows.append(
-                [
-                    "ok",
-                    f"{table.post}:{table.line}",
-                    f"table: {table.ok:,} of {count(table.numbers, 'number')}, {bases}{source}",
-                ]
-            )
+            found = f"table: {table.ok:,} of {count(table.numbers, 'number')}, {bases}{source}"
+            rows.append(["ok", place_of(table), found])
     for post, fine in Counter(one.post for one in result.checks if one.status == OK).items():
         if in_prose := fine - sum(table.ok for table in result.tables if table.post == post):
             rows.append(["ok", str(post), f"prose: {count(in_prose, 'number')}"])
     for one in result.checks if verbose else ():
         if one.status == OK:
-            rows.append(["ok", f"{one.post}:{one.line}", f"{one.published}  {_BASES[one.basis]}: {one.settings[0]}"])
-    for line in aligned(rows):
-        text.add_status(line)
+            rows.append(["ok", place_of(one), f"{one.published}  {_BASES[one.basis]}: {one.settings[0]}"])
+    text.remarks(map(Remark, rows))
     text.gap()
 
 
@@ -120,10 +114,14 @@ def _rest(text: Text, result: Audit) -> None:
         ["no data", f"{post}:{line}", listing((one.text for one in same), 20)]
         for (post, line), same in groupby(unknown, lambda one: (one.post, one.line))
     ]
-    text.add(*aligned(rows))
+    text.remarks(map(Remark, rows))
     text.gap()
-    text.add(*aligned([["read", one.file, f"{one.format}, {count(one.records, 'record')}"] for one in result.files]))
+    text.remarks(Remark(["read", one.file, _contents(one)]) for one in result.files)
     text.gap()
+
+
+def _contents(file: Understood) -> str:
+    return f"{file.format}, {count(file.records, 'record')}"
 
 
 def _tally(result: Audit) -> str:
@@ -140,7 +138,7 @@ def _notes(text: Text, result: Audit, verbose: bool) -> None:
     text.note(f"not read: {problem}" for problem in shown)
     if len(shown) < len(result.passed_over):
         text.note([f"{count(len(result.passed_over) - len(shown), 'more file')} could not be read"])
-    text.note((f"{one.post}:{one.line}: {one.warning}" for one in result.leads if one.warning), "warning")
+    text.note((f"{place_of(one)}: {one.warning}" for one in result.leads if one.warning), "warning")
     text.note(result.notes)
     text.note([f"no lead was tested, since {result.no_leads}"] if result.no_leads and result.checks else [])
     if result.findings:
@@ -216,11 +214,7 @@ def _page(result: Audit, posts: Sequence[Post]) -> Page:
     marks = dict(marked)
     leads = [(one, marks.get((one.post, one.line, one.column))) for one in _in_order_of_doubt(result.leads)]
     used = {file for one in result.checks for file in one.files}
-    sources = [
-        ListedFile(one.file, f"{one.format}, {count(one.records, 'record')}")
-        for one in result.files
-        if one.file in used
-    ]
+    sources = [ListedFile(one.file, _contents(one)) for one in result.files if one.file in used]
     unread = [f"Not read: {one}" for one in result.passed_over[:_MOST_UNREAD]]
     unread += [f"Not read: {count(len(rest), 'more file')}"] if (rest := result.passed_over[_MOST_UNREAD:]) else []
     near = ((one.post, one.line, one.column) for one in near_misses(result.doubts))

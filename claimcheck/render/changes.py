@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from claimcheck.claims.results import FAIL
 from claimcheck.errors import count, count_queries, listing
 from claimcheck.importers.formats import SUMMARY
-from claimcheck.render.checks import NEXT_STEP, check_lines
-from claimcheck.render.text import Text, aligned, figure, stated
+from claimcheck.render.checks import NEXT_STEP, check_lines, place_of
+from claimcheck.render.text import Remark, Text, aligned, figure, stated
 
 if TYPE_CHECKING:
     from claimcheck.commands.bench import Benched
@@ -40,11 +40,14 @@ def choice_line(one: Choice) -> str:
 
 
 def _unplaced(text: Text, numbers: Sequence[Unplaced]) -> None:
-    rows = [["unplaced", f"{one.post}:{one.line}", f"{one.text}  ({one.reason})  {one.id}"] for one in numbers]
     text.gap()
-    for line, one in zip(aligned(rows), numbers, strict=True):
-        text.add_status(line)
-        text.add(*(f"  {own.id}  {choice_line(own)}" for own in one.choices[:3]))
+    text.remarks(
+        Remark(
+            ["unplaced", place_of(one), f"{one.text}  ({one.reason})  {one.id}"],
+            [f"{own.id}  {choice_line(own)}" for own in one.choices[:3]],
+        )
+        for one in numbers
+    )
     text.gap()
 
 
@@ -89,15 +92,10 @@ def fix_text(text: Text, result: Fixed, is_terminal: bool) -> None:
         for line in edit.diff.removesuffix("\n").split("\n"):
             text.add_verbatim(line.removesuffix("\r") if is_terminal else line)
     text.gap()
-    rows = [
-        [
-            f"{one.post}:{one.line}" if one.line else one.post or "",
-            f"claim '{one.claim}' needs its author: {one.reason}",
-        ]
+    text.remarks(
+        Remark(["FAIL", place_of(one), f"claim '{one.claim}' needs its author: {one.reason}"])
         for one in result.needs_author
-    ]
-    for line in aligned([["FAIL", *row] for row in rows]):
-        text.add_status(line)
+    )
     check_lines(text, [check for check in result.remaining if check.statistic != "pin"])
     text.gap()
     changes = ", ".join(f"{count(edit.numbers, 'number')} in {edit.file}" for edit in result.edits if edit.numbers)
@@ -205,8 +203,7 @@ def benched_text(text: Text, result: Benched) -> None:
         comparison_text(text, comparison)
     _rot(text, result.unresolved, result.dropped)
     text.gap()
-    for line in aligned([["error", one.row, one.query, f"no score: {one.reason}"] for one in result.failed]):
-        text.add_status(line)
+    text.remarks(Remark(["error", one.row, one.query, f"no score: {one.reason}"]) for one in result.failed)
     text.gap()
     counts = {"dropped": len(result.dropped), "failed": len(result.failed)}
     text.add(

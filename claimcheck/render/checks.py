@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from claimcheck.claims.results import ERROR, FAIL, OK, Check, Counts, Place, Unlisted, Verification
 from claimcheck.errors import count, shorten
 from claimcheck.io.folders import exists
-from claimcheck.render.text import Text, aligned, figure, inert, probability
+from claimcheck.render.text import Remark, Text, figure, inert, probability
 
 STATUS_WORDS = {OK: "ok", FAIL: "FAIL", ERROR: "error"}
 _NOT_OF_CLAIMS = ("pin", "data", "post", "stale")
@@ -17,7 +17,15 @@ _SENTENCE_WIDTH, _WIDEST_FORMULA = 120, 20
 NEXT_STEP = "to check the numbers that are left, have your coding agent run 'claimcheck skill' and write their claims"
 
 
-def place_of(found: Check | Place) -> str:
+class Placed(Protocol):
+    @property
+    def post(self) -> str | None: ...
+
+    @property
+    def line(self) -> int | None: ...
+
+
+def place_of(found: Placed) -> str:
     if found.post is None:
         return found.claim if isinstance(found, Check) else ""
     return f"{found.post}:{found.line}" if found.line else found.post
@@ -78,7 +86,7 @@ def _reason(check: Check) -> object:
 
 def check_lines(text: Text, checks: Sequence[Check], extras: Sequence[Sequence[str]] = ()) -> None:
     """A line for each check. Checks that went wrong for one reason share a line."""
-    rows, below, shown = [], [], set[tuple[str, str | None]]()
+    remarks, shown = [], set[tuple[str, str | None]]()
     paired = zip(checks, extras or [()] * len(checks), strict=True)
     for _, group in groupby(paired, key=lambda one: _reason(one[0])):
         same = list(group)
@@ -86,29 +94,20 @@ def check_lines(text: Text, checks: Sequence[Check], extras: Sequence[Sequence[s
         status, more = STATUS_WORDS[check.status], (f"  ({len(same)} checks)" if len(same) > 1 else "")
         is_long = len(check.metric or "") > _WIDEST_FORMULA and not check.query and _is_formula(check)
         if check.status == ERROR or check.metric is None:
-            rows.append([status, _problem(check) + more])
+            cells = [status, _problem(check) + more]
         else:
+            what, statistic = "formula" if is_long else check.metric, "" if more else check.statistic or ""
             outcome = check.detail + more if more else outcome_of(check)
-            rows.append(
-                [
-                    status,
-                    place_of(check),
-                    "formula" if is_long else check.metric,
-                    " → ".join(check.runs),
-                    "" if more else check.statistic or "",
-                    outcome,
-                ]
-            )
+            cells = [status, place_of(check), what, " → ".join(check.runs), statistic, outcome]
         others = [f"also at {place_of(one)}: {one.detail}" for one in _other_faults(check)]
         # The cells of a table share their queries, each of which is shown once, and again with what is wrong.
         is_new = check.query and (check.status != OK or (check.claim, check.query) not in shown)
         shown.add((check.claim, check.query))
         formula = [f"formula: {check.metric}"] * (is_long and check.status != ERROR)
         context = context_line(check.context) if check.status == FAIL and not more else []
-        below.append([*context, *others[:10], *check.hints, *formula, *(query_lines(check) if is_new else ()), *extra])
-    for row, line, lines in zip(rows, aligned(rows), below, strict=True):
-        text.add_status(line)
-        text.add(*(" " * (len(line) - len(line[len(row[0]) :].lstrip())) + one for one in lines))
+        query = query_lines(check) if is_new else []
+        remarks.append(Remark(cells, [*context, *others[:10], *check.hints, *formula, *query, *extra]))
+    text.remarks(remarks)
     _warnings(text, checks)
 
 
@@ -161,8 +160,7 @@ def verification_text(text: Text, result: Verification, verbose: bool = False, q
     ]
     rows += [["set aside", place_of(one), f"{one.text}  ({one.note})"] for one in result.set_aside] if verbose else []
     text.gap()
-    for line in aligned(rows):
-        text.add_status(line)
+    text.remarks(map(Remark, rows))
     text.gap()
     text.add(tally(result.counts))
     text.note(result.warnings, "warning")

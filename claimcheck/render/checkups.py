@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from claimcheck.checkup.diagnoses import SKIP, WARN, Checkup, Diagnosis
 from claimcheck.claims.results import FAIL, OK
-from claimcheck.render.text import Text, aligned
+from claimcheck.render.text import Remark, Text
 from claimcheck.render.view import Caution
 
 # Doctor's findings as text.
@@ -13,11 +13,14 @@ from claimcheck.render.view import Caution
 
 def checkup_text(text: Text, result: Checkup, verbose: bool) -> None:
     shown = [one for one in result.checks if verbose or one.severity in (WARN, FAIL)]
-    lines = aligned([["FAIL" if one.severity == FAIL else one.severity, one.code, one.detail] for one in shown])
-    for one, following, line in zip(shown, [*shown[1:], None], lines, strict=False):
-        text.add_status(line)
-        if one.remedy and not (following and following.remedy == one.remedy):
-            text.add(" " * line.index(one.code) + f"→ {one.remedy}")
+    # Findings in a row that have one remedy give it once, after the last.
+    text.remarks(
+        Remark(
+            ["FAIL" if one.severity == FAIL else one.severity, one.code, one.detail],
+            [f"→ {one.remedy}"] if one.remedy and not (following and following.remedy == one.remedy) else [],
+        )
+        for one, following in zip(shown, [*shown[1:], None], strict=False)
+    )
     counts = Counter(one.severity for one in result.checks)
     text.gap()
     text.add(f"{counts[OK]} ok, {counts[WARN]} warn, {counts[FAIL]} FAIL, {counts[SKIP]} skipped")

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import starmap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from claimcheck.posts.escaping import escaped, markdown_table
 from claimcheck.posts.escaping import inert as inert
@@ -39,6 +39,14 @@ def aligned(rows: Sequence[Sequence[str]], right: Collection[int] = (), widest: 
     return ["".join(starmap(padded, enumerate(row))).rstrip() for row in rows]
 
 
+class Remark(NamedTuple):
+    """What is said of a number, a table or a file."""
+
+    # A status such as ok or FAIL, then as a rule its place, and what was found.
+    cells: Sequence[str]
+    below: Sequence[str] = ()
+
+
 class Text:
     """What a command prints: `lines` go to standard output and `notes` to standard error."""
 
@@ -55,12 +63,14 @@ class Text:
         body = line.removesuffix("\r")
         self.lines.append("\t".join(map(inert, body.split("\t"))) + line[len(body) :])
 
-    def add_status(self, line: str) -> None:
-        """A line whose first word, such as ok or FAIL, is coloured."""
-        word, space, rest = inert(line).partition(" ")
-        self.lines.append(
-            (f"\x1b[{_COLOURS[word]}m{word}\x1b[0m" if self._colour and word in _COLOURS else word) + space + rest
-        )
+    def remarks(self, remarks: Iterable[Remark]) -> None:
+        """The one way in which a result is printed: in columns, its status coloured, and its evidence under it."""
+        remarks = list(remarks)
+        for ((status, *_), below), line in zip(remarks, aligned([one.cells for one in remarks]), strict=True):
+            rest = line.removeprefix(status)
+            is_coloured = self._colour and status in _COLOURS
+            self.lines.append(f"\x1b[{_COLOURS[status]}m{status}\x1b[0m{rest}" if is_coloured else line)
+            self.add(*(" " * (len(line) - len(rest.lstrip())) + one for one in below))
 
     def gap(self) -> None:
         self.lines += [""] if self.lines and self.lines[-1] else []
