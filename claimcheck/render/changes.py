@@ -40,14 +40,15 @@ def choice_line(one: Choice) -> str:
 
 
 def _unplaced(text: Text, numbers: Sequence[Unplaced]) -> None:
-    text.gap()
-    text.remarks(
+    remarks = (
         Remark(
             ["unplaced", place_of(one), f"{one.text}  ({one.reason})  {one.id}"],
             [f"{own.id}  {choice_line(own)}" for own in one.choices[:3]],
         )
         for one in numbers
     )
+    text.gap()
+    text.remarks(remarks, indent=2)
     text.gap()
 
 

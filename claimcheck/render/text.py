@@ -63,14 +63,14 @@ class Text:
         body = line.removesuffix("\r")
         self.lines.append("\t".join(map(inert, body.split("\t"))) + line[len(body) :])
 
-    def remarks(self, remarks: Iterable[Remark]) -> None:
+    def remarks(self, remarks: Iterable[Remark], indent: int = 0) -> None:
         """The one way in which a result is printed: in columns, its status coloured, and its evidence under it."""
         remarks = list(remarks)
         for ((status, *_), below), line in zip(remarks, aligned([one.cells for one in remarks]), strict=True):
             rest = line.removeprefix(status)
             is_coloured = self._colour and status in _COLOURS
             self.lines.append(f"\x1b[{_COLOURS[status]}m{status}\x1b[0m{rest}" if is_coloured else line)
-            self.add(*(" " * (len(line) - len(rest.lstrip())) + one for one in below))
+            self.add(*(" " * (indent or len(line) - len(rest.lstrip())) + one for one in below))
 
     def gap(self) -> None:
         self.lines += [""] if self.lines and self.lines[-1] else []
