@@ -235,3 +235,65 @@ def test_a_quotient_of_coarse_cells_is_not_confirmed_outside_its_range():
 def test_a_change_that_rounds_to_zero_is_in_the_unit_of_its_scores():
     table = long_table({"owl": [0.3, 0.5] * 20, "lark": [0.3, 0.5004] * 20})
     assert statuses("Lark moves nDCG@10 over owl by +0.000.", table) == ["ok"]
+
+
+SPEEDS = {"owl": (14158, 3968), "lark": (2387, 896), "wren": (5013, 2611), "kite": (4107, 7328)}
+
+
+def speeds():
+    return write(
+        "out/s.csv", "system,done_median,depth_peak\n" + "".join(f"{k},{a},{b}\n" for k, (a, b) in SPEEDS.items())
+    )
+
+
+@pytest.mark.parametrize(("label", "expected"), [("Peak (jobs/s)", []), ("Depth peak", ["fail"] * 4)])
+def test_a_label_overrules_fitting_values_only_if_all_of_it_is_another_name(label, expected):
+    rows = "".join(f"| {name} | {rate} |\n" for name, (rate, _) in SPEEDS.items())
+    assert statuses(f"| System | {label} |\n|-|-|\n{rows}", speeds()) == expected
+
+
+def test_rows_that_may_be_swapped_never_pass():
+    table = "| | Done median |\n|-|-|\n| owl{} | 2387 |\n| lark{} | 14158 |\n| wren | 5013 |\n| kite | 4107 |"
+    assert statuses(table.format("", ""), speeds()) == ["fail", "fail", "ok", "ok"]
+    assert statuses(table.format(" with reranking", " on its own"), speeds()) == ["ok", "ok"]
+
+
+def test_labels_that_repeat_in_a_table_are_not_taken_for_swapped():
+    grid = [(prompt, new, round(prompt * 0.37 + new * 1.13, 2)) for prompt in (32, 64, 128) for new in (32, 64, 128)]
+    write("grid.csv", "prompt_token_length,max_new_tokens,memory\n" + "".join(f"{a},{b},{mb}\n" for a, b, mb in grid))
+    rows = "".join(f"| {a} | {b} | {mb} |\n" for a, b, mb in grid)
+    assert set(statuses(f"| In | Out | Memory |\n|-|-|-|\n{rows}", "grid.csv")) == {"ok"}
+
+
+@pytest.mark.parametrize(("label", "expected"), [("Gamma", ["ok"] * 4), ("Mean", ["ok"] * 4 + ["fail"])])
+def test_only_a_line_that_is_labelled_as_derived_is_wrong_for_not_following(label, expected):
+    rows = f"| Alpha | 1210 | 3342 | 5126 | 7714 | 2580 |\n| Beta | 1434 | 3518 | 5872 | 7102 | 2622 |\n| {label} |"
+    assert statuses(f"| | a | b | c | d | e |\n|-|-|-|-|-|-|\n{rows} 1322 | 3430 | 5499 | 7408 | 2623 |") == expected
+
+
+@pytest.mark.parametrize(("unit", "expected"), [("Seconds", []), ("Files", ["fail"])])
+def test_a_total_time_may_be_more_than_its_parts(unit, expected):
+    assert (
+        statuses(f"| Step | {unit} |\n|-|-|\n| load | 112 |\n| fit | 321 |\n| save | 65 |\n| Total | 505 |") == expected
+    )
+
+
+def test_changes_in_brackets_after_two_names_may_be_against_a_third():
+    table = long_table(TWO | {"wren": [0.2, 0.4] * 20})
+    assert statuses("In nDCG@10, wren (−25%) trails lark (+30%).", table) == []
+    assert statuses("In nDCG@10, lark beats wren (+30%).", table) == ["fail"]
+
+
+@pytest.mark.parametrize(("files", "printed", "expected"), [(2, 2450, 1), (12, 2450, 0), (12, 2386, 1)])
+def test_a_post_found_among_many_results_is_accused_only_of_slips(files, printed, expected):
+    write("out/s.csv", "system,rate\nowl,14158.2\nlark,2386.7\nwren,5013.1\nkite,4107.3\n")
+    for at in range(files):
+        write(f"out/other{at}.csv", f"stage,size\nload,{at}\nsave,{at + 77}\n")
+    table = "| System | Rate |\n|-|-|\n| owl | 14158 |\n| lark | {} |\n| wren | 5013 |\n| kite | 4107 |\n"
+    write("README.md", table.format(2387))
+    write("notes/log.md", table.format(printed))
+    found = claimcheck.audit(".")
+    assert [one.post for one in found.findings] == ["notes/log.md"] * expected
+    note = "notes/log.md: 1 number that the files do not give may be of another run; audit this post by name"
+    assert any(one.startswith(note) for one in found.notes) is not bool(expected)
+    assert claimcheck.audit("notes/log.md", "out").counts.fail == 1

@@ -45,6 +45,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _MOST_GAPS = 5
+# With more result files than this, a repository holds other runs than the one that its README and its papers report.
+_FEW_FILES = 8
 
 
 @frozen
@@ -146,7 +148,8 @@ def audit_with_posts(
         def step(done: int, total: int, at: int = at) -> None:
             advance(60 + int(40 * (at + done / total) / len(posts)), 100)
 
-        bound = bind(opened, index, step)
+        is_main = not at or opened.post.name.endswith(".tex")
+        bound = bind(opened, index, step, may_be_old=not is_main and len(files_read.read) > _FEW_FILES)
         report = PostFindings(bound)
         reports.append(_Audited(opened, bound, report, tuple(report.checks())))
     reports = _about_results(reports, files_read)

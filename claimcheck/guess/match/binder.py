@@ -11,9 +11,10 @@ from attrs import evolve, frozen
 
 from claimcheck import limits
 from claimcheck.claims.claim import ClaimsFile
+from claimcheck.claims.explaining import last_digit_slip
 from claimcheck.claims.project import Project
 from claimcheck.core.check import FAIL, OK
-from claimcheck.errors import ClaimcheckError, shorten
+from claimcheck.errors import ClaimcheckError, count, shorten
 from claimcheck.guess.facts.aggregates import MOST_AXES
 from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.facts.records import Records, is_repeat
@@ -36,6 +37,7 @@ from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number, Post
 
 _TOO_LARGE = "its table is too large to be guessed in full"
+_OF_ANOTHER_RUN = "it differs from its figure, but its post may be about another run"
 # What a post's marks stand for: an interval in brackets, a spread, and a range.
 _MARKS = {r"\d\W{0,3}[(\[]\W?[\d.]+\W{1,4}\d|\n\[": ["ci"], r"\+/-": ["spread"], r"\.\d+%?[–-]\d+\.": ["min", "max"]}
 
@@ -58,6 +60,11 @@ class BoundPost:
         for one in self.post.omissions:
             file = self.post.file_at(one.offset)
             yield f"{file.name}:{file.line_at(one.offset)}: '{shorten(one.text)}' is not checked, since {one.reason}"
+        if old := sum(one.reason == _OF_ANOTHER_RUN for one in self.verdicts.values()):
+            yield (
+                f"{self.post.name}: {count(old, 'number')} that the files do not give may be of another run; "
+                "audit this post by name to see them FAIL"
+            )
         for table in self.tables:
             for slot in list(table.slots.values())[limits.GUESSED_NUMBERS :][:1]:
                 yield (
@@ -91,7 +98,9 @@ def bind(
     index: FactIndex,
     progress: Callable[[int, int], None] = lambda done, total: None,
     reads_tables: bool = True,
+    may_be_old: bool = False,
 ) -> BoundPost:
+    """A post that `may_be_old`, such as a log that was found among many results, is accused only of slips."""
     tables = tables_of(opened.post, opened.grids)
     vocabulary = Vocabulary(index, opened.post)
     verdicts = {slot: Verdict(slot, DOUBTFUL, reason=_TOO_LARGE) for one in tables for slot in one.slots.values()}
@@ -111,6 +120,7 @@ def bind(
         verdicts |= _repeats(table, cells, verdicts)
     readings = Prose(vocabulary, cells, verdicts).bind(sentences)
     verdicts |= doubted(index, (), {slot: one for slot, one in verdicts.items() if not slot.in_table})
+    verdicts |= _of_another_run(verdicts) if may_be_old else {}
     statements = [one for reading in readings for one in statements_of(reading, cells)]
     return BoundPost(opened.post, index, tables, sentences, verdicts, statements)
 
@@ -153,7 +163,7 @@ def _repeats(table: SlotTable, cells: PostCells, verdicts: Mapping[Slot, Verdict
 # The last word on every FAIL, of a cell or a sentence: what shows that its figure may not be the one meant.
 
 # How many times its figure a number may be, where the files hold other experiments that it could be about.
-_FAR = 1.5
+_FAR = 1.25
 _RATES = {"speedup", "ratio", "throughput", "rtf", "rtfx", "wer", "cer"}
 Doubts = Iterator[tuple[Slot, str]]
 
@@ -178,13 +188,27 @@ def doubted(index: FactIndex, tables: Sequence[SlotTable], verdicts: Mapping[Slo
     }
 
 
+def _of_another_run(verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
+    """A slip of the last digit shows that the number was taken from its figure. A larger gap may be an older run's."""
+    return {
+        slot: Verdict(slot, DOUBTFUL, candidates=(figure,), reason=_OF_ANOTHER_RUN)
+        for slot, one in verdicts.items()
+        if one.status == FAIL and (figure := one.figure) and figure.facts
+        if not last_digit_slip(slot.printed, figure.value * (figure.factor_for(slot) or 1))
+    }
+
+
 def _of_each(index: FactIndex, wrong: Mapping[Slot, int], verdicts: Mapping[Slot, Verdict]) -> Doubts:
     values: dict[int, set[float]] = defaultdict(set)
     for slot, fact in wrong.items():
         values[fact].add(slot.printed.value)
-    confirmed = {one.figure.fact for one in verdicts.values() if one.status == OK and one.figure}
+    fine = [(slot, one.figure) for slot, one in verdicts.items() if one.status == OK and one.figure]
+    confirmed = {figure.fact for _, figure in fine}
+    # Two files may hold one figure.
+    printed = {figure.value for slot, figure in fine if slot.is_telling}
     for slot, fact in wrong.items():
-        is_taken = slot.in_table and fact in confirmed and _unexplained(index, " ".join(slot.labels), fact)
+        is_printed = slot.in_table and (fact in confirmed or index.facts.value[fact] in printed)
+        is_taken = is_printed and _unexplained(index, " ".join(slot.labels), fact)
         if len(values[fact]) > 1 or is_taken:
             yield slot, "its figure may be another number's"
         elif slot.in_table and _names_another_metric(index, slot, fact):
@@ -205,14 +229,14 @@ def _of_group(index: FactIndex, wrong: Mapping[Slot, int], verdicts: Mapping[Slo
 def _of_table(facts: Facts, table: SlotTable, wrong: Mapping[Slot, int], verdicts: Mapping[Slot, Verdict]) -> Doubts:
     """A cell must be of a piece with the others of its table."""
     known = {slot: one for slot in table.slots.values() if (one := verdicts[slot].figure)}
-    sources = Counter(own for one in known.values() for own in {id(facts.sheet(fact).records) for fact in one.facts})
+    sources = Counter(own for one in known.values() for own in {facts.sheet(fact) for fact in one.facts})
     for line in (one.values() for is_row in (False, True) for one in table.lines(is_row).values()):
         beside = [fact for slot in line if slot in known and (fact := known[slot].fact) is not None]
         for slot in wrong.keys() & line:
             if len(line) > 2 and 2 * len(known.keys() & line) < len(line):
                 yield slot, "most of its row or its column was not found in the files"
-            elif sources[id(facts.sheet(wrong[slot]).records)] == 1 < max(sources.values()):
-                yield slot, "no other cell of its table is from that file"
+            elif sources[facts.sheet(wrong[slot])] == 1 < max(sources.values()):
+                yield slot, "no other cell of its table comes from the files in that way"
             elif not slot.cues & {"all", "sum", "mean"} and any(_pools(facts, wrong[slot], one) for one in beside):
                 yield slot, "its figure takes together the groups that the cells beside it tell apart"
 

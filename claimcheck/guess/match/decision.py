@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from claimcheck.claims.results import CONSISTENT, RECOMPUTED
 from claimcheck.core.check import FAIL, OK
-from claimcheck.core.units import PERCENT, TIMES
+from claimcheck.core.units import PERCENT, TIMES, is_time
 from claimcheck.guess.match.features import THRESHOLDS
 from claimcheck.guess.match.slots import Figure, Slot, as_printed, combined
 
@@ -131,6 +131,8 @@ def _too_loose(slot: Slot, figure: Figure) -> str | None:
     """Why values alone cannot accuse a number. Its labels still may."""
     if slot.cues & {"ci", "low", "high"}:
         return "it may come from resampling"
+    if figure.operation == "sum" and is_time(figure.unit):
+        return "a total time may have been taken by itself, with what lies between its parts"
     is_ratio = figure.operation in ("ratio", "speedup") and figure.value
     if is_ratio and evolve(figure, value=1 / figure.value).times_apart(slot) < figure.times_apart(slot):
         return "it may be the ratio the other way round"

@@ -361,24 +361,15 @@ def _decided(line: Line, ways: Sequence[Way], is_cued: bool) -> dict[Slot, Verdi
         found[slot] = decide(
             slot, [Contender(one.figure, weight, one.fits) for one, weight in shared if one], slot.luck
         )
-    # With no label to say that a line follows from others, only many cells that do can make one wrong.
-    statuses = Counter(one.status for one in found.values())
-    if not is_cued and (statuses[FAIL] > 1 or statuses[OK] < (2 if _cues(line) & _VAGUE else 4)):
-        telling = {
-            one.slot
-            for one in found.values()
-            if one.status == OK and one.figure and Contender(one.figure, 1, True).luck(one.slot) < 0.4
-        }
-        return {slot: one for slot, one in found.items() if one.status == OK and telling}
-    # "Average" and "rate" are also the names of metrics, so such a line must mostly hold.
-    held = sum(one.status == OK and one.slot.luck < 0.4 for one in found.values())
-    if len(slots) > 1 and held < 2 * statuses[FAIL]:
-        found = {slot: one for slot, one in found.items() if not (one.status == FAIL and _is_pooling(one))}
-    return {slot: one for slot, one in found.items() if statuses[OK] or not _is_far(one)}
-
-
-def _is_pooling(verdict: Verdict) -> bool:
-    return bool(verdict.figure and verdict.figure.operation in ("mean", "ratio", "share"))
+    # With no label to say that a line follows from others, no cell of it is wrong for not doing so.
+    fine = {slot: one for slot, one in found.items() if one.status == OK}
+    held = sum(bool(one.figure and Contender(one.figure, 1, True).luck(slot) < 0.4) for slot, one in fine.items())
+    if not is_cued:
+        return fine if held else {}
+    # "Average" and "rate" are also the names of metrics, so a line must hold more often than not.
+    wrong = [one for one in found.values() if one.status == FAIL]
+    is_borne_out = held >= len(wrong) if len(slots) > 1 else not any(map(_is_far, wrong))
+    return found if is_borne_out else {slot: one for slot, one in found.items() if one.status != FAIL}
 
 
 def _is_far(verdict: Verdict) -> bool:

@@ -111,13 +111,21 @@ def vetoed(index: FactIndex, verdict: Verdict) -> Verdict:
     if fitting := [one for one in named if one.fits(slot)]:
         return Verdict(slot, OK, fitting[0], share=verdict.share)
     theirs = index.facts.coordinates_of(named[0].facts[0]).tolist() if named else []
-    is_clear = len(index.names.unexplained(" ".join(labels), theirs)) < 3
-    if named and slot.printed.value and is_clear and not telling_words(slot.labels[2]) and (clash or len(named) == 1):
+    is_clear = any(_is_explained_only_by(index, label, theirs, fact) for label in labels)
+    is_clear = is_clear and len(index.names.unexplained(" ".join(labels), theirs)) < 3
+    is_sure = is_clear and bool(slot.printed.value) and not telling_words(slot.labels[2])
+    if named and (clash or len(named) == 1) and judged(slot, named[:1], is_sure).status == FAIL:
         return Verdict(slot, FAIL, named[0], rival=figure)
     if named or clash:
         reason = f"a figure matches, but {clash or 'its words name another'}"
         return Verdict(slot, DOUBTFUL, candidates=(figure, *named[:1]), reason=reason)
     return verdict
+
+
+def _is_explained_only_by(index: FactIndex, label: str, coordinates: list[int], fitting: int) -> bool:
+    """A label overrules a value only if all its words are the other figure's."""
+    own = index.facts.coordinates_of(fitting).tolist()
+    return not index.names.unexplained(label, coordinates) and bool(index.names.unexplained(label, own))
 
 
 def _is_luck(index: FactIndex, slot: Slot, fact: int) -> bool:
@@ -220,6 +228,7 @@ def mislabelled(index: FactIndex, table: SlotTable, verdicts: Mapping[Slot, Verd
             gains = np.array(
                 [index.names.weigh(((slot.labels[is_row], 1.0),))[0][coordinates].sum(axis=1) for slot in slots]
             )
+            labels = [slot.labels[is_row] for slot in line.values()]
             prefers = gains > np.diag(gains)[:, None] + _PREFERRED
             for at, other in zip(*np.nonzero(prefers), strict=True):
                 # The other cell must lay no better claim to its own figure, and be mislabelled itself.
@@ -231,14 +240,19 @@ def mislabelled(index: FactIndex, table: SlotTable, verdicts: Mapping[Slot, Verd
                 differing = coordinates[at][coordinates[at] != coordinates[other]]
                 is_own = (index.names.weigh(((slots[at].labels[is_row], 1.0),))[1][differing] > 0.9).all()
                 if is_best and (prefers[other, at] or not is_own) and not own[slots[other]].fits(slots[at]):
-                    found[slots[at]] = Verdict(
-                        slots[at],
-                        FAIL,
-                        own[slots[other]],
-                        reason="its label and another's may be swapped",
-                        rival=own[slots[at]],
-                    )
+                    label = slots[at].labels[is_row]
+                    # Only a label that picks one cell of its line, and that is all the other figure's, is sure.
+                    is_name = labels.count(label) == 1 and _are_words(label)
+                    is_sure = is_name and not index.names.unexplained(label, coordinates[other])
+                    found[slots[at]] = _swapped(slots[at], own[slots[other]], own[slots[at]], is_sure)
     return found
+
+
+def _swapped(slot: Slot, named: Figure, fitting: Figure, is_sure: bool) -> Verdict:
+    reason = "its label and another's may be swapped"
+    if is_sure:
+        return Verdict(slot, FAIL, named, reason=reason, rival=fitting)
+    return Verdict(slot, DOUBTFUL, candidates=(fitting, named), reason=f"a figure matches, but {reason}")
 
 
 def miscaptioned(index: FactIndex, verdict: Verdict) -> Verdict:

@@ -231,7 +231,9 @@ class SentenceMeaning:
         found = [self._changed(slot, words, way, a.figures[0], b.figures[0]) for a, b in pairs]
         if len(pairs) == 1 and found[0]:
             self.pair, self.compares = pairs[0], True
-            self.figures[slot] = Named(found[0], all(one.is_sure for one in pairs[0]))
+            # In "A (−3%) trails B (+5%)", each is against a third system.
+            is_direct = len(re.findall(rf"{NAME}\s?\({NUMBER}+\)", masked)) < 2 or masked[printed.start - 1] != "("
+            self.figures[slot] = Named(found[0], is_direct and all(one.is_sure for one in pairs[0]))
         else:
             self.candidates[slot] = [one[0] for one in found[:_MOST_CANDIDATES] if one]
 
