@@ -297,3 +297,11 @@ def test_a_post_found_among_many_results_is_accused_only_of_slips(files, printed
     note = "notes/log.md: 1 number that the files do not give may be of another run; audit this post by name"
     assert any(one.startswith(note) for one in found.notes) is not bool(expected)
     assert claimcheck.audit("notes/log.md", "out").counts.fail == 1
+
+
+def test_a_sentence_of_very_many_numbers_is_doubtful(monkeypatch):
+    text, table = "Owl has an nDCG@10 of 0.400 and lark has an nDCG@10 of 0.520.", long_table(TWO)
+    assert statuses(text, table) == ["ok", "ok"]
+    monkeypatch.setattr(limits, "SENTENCE_NUMBERS", 1)
+    doubts = claimcheck.audit("post.md", table).doubts
+    assert [one.reason for one in doubts] == ["its sentence has too many numbers to be guessed"] * 2

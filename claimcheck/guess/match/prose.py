@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 from attrs import frozen
 
+from claimcheck import limits
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.units import PERCENT, is_physical
 from claimcheck.guess.facts.aggregates import COUNT
@@ -18,6 +19,8 @@ from claimcheck.guess.match.readings import Pair, SentenceMeaning, summed
 from claimcheck.guess.match.sentences import NAME, Parse, Sentence, parse
 from claimcheck.guess.match.slots import Figure, Slot, better_of, figure_of
 from claimcheck.guess.match.vocabulary import PLACE, Vocabulary, direction_of, each, resolved, says
+
+_TOO_LONG = "its sentence has too many numbers to be guessed"
 
 
 class Prose:
@@ -39,6 +42,9 @@ class Prose:
         prints_percent = any(slot.printed.unit == PERCENT and not slot.printed.sign for slot in slots)
         readings: list[SentenceMeaning] = []
         for at, sentence in enumerate(sentences):
+            if len(sentence.slots) > limits.SENTENCE_NUMBERS:  # each would be tried against all the others
+                self._verdicts |= {slot: Verdict(slot, DOUBTFUL, reason=_TOO_LONG) for slot in sentence.slots}
+                continue
             self._verdicts |= {slot: Verdict(slot, NO_DATA) for slot in sentence.slots}
             if (own := self._parse(sentence)).clause_end(sentence.start) is not None and self._is_of_the_files(
                 sentence

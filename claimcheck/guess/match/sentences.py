@@ -1,6 +1,7 @@
 """A post's prose as sentences of slots."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -139,11 +140,12 @@ def _blanked(text: str, numbers: Sequence[Number]) -> str:
 
 def _add_slots(sentence: Sentence, numbers: Sequence[Number]) -> None:
     text, printed = sentence.text, [one.printed for one in numbers]
-    cuts = [one.span() for one in CLAUSE_END.finditer(text, sentence.start, sentence.end)]
+    cuts = list(CLAUSE_END.finditer(text, sentence.start, sentence.end))
+    starts, ends = [sentence.start, *(one.end() for one in cuts)], [*(one.start() for one in cuts), sentence.end]
     for at, number in enumerate(numbers):
         own = number.printed
-        start = max((end for _, end in cuts if end <= own.start), default=sentence.start)
-        end = min((start for start, _ in cuts if start >= own.digits_end - 1), default=sentence.end)
+        start = starts[bisect_right(starts, own.start, lo=1) - 1]
+        end = ends[bisect_left(ends, own.digits_end - 1, hi=len(cuts))]
         # Two numbers in one clause divide its words between them.
         if at and printed[at - 1].end > start and "(" not in text[printed[at - 1].end : own.start]:
             start = printed[at - 1].end
