@@ -82,7 +82,9 @@ def _rows_of(stored: Stored, entry: DataEntry) -> Rows:
     source = source_of(stored, options)
     suffix = entry.format or stored.name.lower().removesuffix(".gz").rpartition(".")[2]
     kind, source.is_lines = _SUFFIXES.get(suffix), suffix in ("jsonl", "ndjson")
-    if entry.importing is not None and source.format != SUMMARY:
+    if source.format == SUMMARY:
+        source.record_path = None
+    elif entry.importing is not None:
         # Such a file is read as `import` reads it, a harness's log too.
         found = format_of(source)
         kind = kind if kind and found in _SUFFIXES and not source.record_path else found

@@ -77,7 +77,9 @@ class Source:
     @property
     def is_run(self) -> bool:
         if {"format", "measurements"} <= self.top_keys and isinstance(stated := self.document["measurements"], dict):
-            return self.document["format"] == 1 and all(isinstance(one, dict) for one in stated.values())
+            is_stated = stated and all(isinstance(one, dict) and "value" in one for one in stated.values())
+            if is_stated and self.document["format"] == 1:
+                return True
         return {"format", "queries", "rows"} <= self.top_keys
 
     def places(self) -> list[str]:
