@@ -255,7 +255,7 @@ def test_a_label_overrules_fitting_values_only_if_all_of_it_is_another_name(labe
 def test_rows_that_may_be_swapped_never_pass():
     table = "| | Done median |\n|-|-|\n| owl{} | 2387 |\n| lark{} | 14158 |\n| wren | 5013 |\n| kite | 4107 |"
     assert statuses(table.format("", ""), speeds()) == ["fail", "fail", "ok", "ok"]
-    assert statuses(table.format(" with reranking", " on its own"), speeds()) == ["ok", "ok"]
+    assert statuses(table.format(" with tuned sparse reranking", " under heavy nightly load"), speeds()) == ["ok"] * 2
 
 
 def test_labels_that_repeat_in_a_table_are_not_taken_for_swapped():
@@ -305,3 +305,44 @@ def test_a_sentence_of_very_many_numbers_is_doubtful(monkeypatch):
     monkeypatch.setattr(limits, "SENTENCE_NUMBERS", 1)
     doubts = claimcheck.audit("post.md", table).doubts
     assert [one.reason for one in doubts] == ["its sentence has too many numbers to be guessed"] * 2
+
+
+def test_nothing_is_confirmed_by_a_cell_whose_fail_was_taken_back():
+    write("r.csv", "model,code,math\nlark,56.757,75.676\nowl,54.054,67.568\n")
+    table = "| Model | Code | Math | Gap |\n|-|-|-|-|\n| Lark | 56.8 | 75.7 | 18.9 |\n| Owl | 54.1 | 67.6 | 16.5 |\n"
+    found = claimcheck.audit(write("post.md", f"{table}\nOwl has a gap of 16.5."), "r.csv")
+    assert [one.published for one in found.checks] == ["56.8", "75.7", "54.1", "67.6"]
+    assert [(one.line, one.reason) for one in found.doubts][1:] == [
+        (4, "its line may follow from others, and it does not"),
+        (6, "it follows from line 4, which is in doubt"),
+    ]
+
+
+def test_a_row_is_not_confirmed_by_another_systems_items_whatever_else_its_label_says():
+    solved = {("lark", "code"): 16, ("lark", "math"): 30, ("heron", "code"): 13, ("heron", "math"): 22}
+    items = (f"{task}{at},{name},{task},{int(at < k)}\n" for (name, task), k in solved.items() for at in range(37))
+    write("r.csv", "id,model,task,accuracy\n" + "".join(items))
+    rows = "| Lark 7B | 35.1 | 59.5 | 47.3 |\n| Heron 7B | 43.2 | 81.1 | 62.2 |"
+    assert "ok" not in statuses(f"| Model | Code | Math | Index |\n|-|-|-|-|\n{rows}", "r.csv")
+
+
+@pytest.mark.parametrize("own", [{"a": {"acc": 0.512}, "b": {"acc": 0.734}}, {}])
+def test_a_file_with_a_format_and_measurements_need_not_be_a_run(own):
+    results = [{"model": "owl", "f1": 0.4412}, {"model": "lark", "f1": 0.6153}]
+    write("s.json", json.dumps({"format": 1, "measurements": own, "results": results}))
+    assert statuses("| | F1 |\n|-|-|\n| owl | 0.441 |\n| lark | 0.615 |", "s.json") == ["ok", "ok"]
+
+
+def test_a_cell_that_copies_its_neighbour_is_not_confirmed_by_that_ones_figure():
+    solved = {"heron": (28, 33), "wren": (14, 34), "lark": (34, 21), "crow": (28, 27), "owl": (24, 34)}
+    items = (
+        f"{task}{at},{name},{task},{int(at < k)}\n"
+        for name, counts in solved.items()
+        for task, k in zip(("code", "math"), counts, strict=True)
+        for at in range(37)
+    )
+    write("r.csv", "id,model,task,accuracy\n" + "".join(items))
+    rows = [f"| {name} | {a / 0.37:.1f} | {b / 0.37:.1f} | {(b - a) / 0.37:.1f} |\n" for name, (a, b) in solved.items()]
+    rows[0] = "| heron | 75.7 | 89.2 | 75.7 |\n"
+    checks = claimcheck.audit(write("post.md", "| | Code | Math | Gap |\n|-|-|-|-|\n" + "".join(rows)), "r.csv").checks
+    assert [one.published for one in checks if one.line == 3 and one.status == "ok"] == ["75.7", "89.2"]

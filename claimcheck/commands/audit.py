@@ -148,7 +148,8 @@ def audit_with_posts(
         def step(done: int, total: int, at: int = at) -> None:
             advance(60 + int(40 * (at + done / total) / len(posts)), 100)
 
-        is_main = not at or opened.post.name.endswith(".tex")
+        is_first = not any(check.files for one in reports for check in one.checks)
+        is_main = is_first or opened.post.name.endswith(".tex")
         bound = bind(opened, index, step, may_be_old=not is_main and len(files_read.read) > _FEW_FILES)
         report = PostFindings(bound)
         reports.append(_Audited(opened, bound, report, tuple(report.checks())))

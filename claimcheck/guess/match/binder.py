@@ -20,7 +20,7 @@ from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.facts.records import Records, is_repeat
 from claimcheck.guess.facts.saved import records_of_run
 from claimcheck.guess.facts.words import KNOWN_METRICS, words_of
-from claimcheck.guess.match.decision import DOUBTFUL, Verdict
+from claimcheck.guess.match.decision import DOUBTFUL, Verdict, disputed
 from claimcheck.guess.match.derived import derive
 from claimcheck.guess.match.features import SCOPES
 from claimcheck.guess.match.grids import SlotTable, tables_of
@@ -121,6 +121,8 @@ def bind(
     readings = Prose(vocabulary, cells, verdicts).bind(sentences)
     verdicts |= doubted(index, (), {slot: one for slot, one in verdicts.items() if not slot.in_table})
     verdicts |= _of_another_run(verdicts) if may_be_old else {}
+    while found := _on_disputed_numbers(verdicts):
+        verdicts |= found
     statements = [one for reading in readings for one in statements_of(reading, cells)]
     return BoundPost(opened.post, index, tables, sentences, verdicts, statements)
 
@@ -182,16 +184,24 @@ def doubted(index: FactIndex, tables: Sequence[SlotTable], verdicts: Mapping[Slo
     reasons = dict(_of_each(index, plain, verdicts))
     reasons |= (one for group in groups for one in _of_group(index, group, verdicts))
     reasons |= (one for table in tables for one in _of_table(index.facts, table, wrong, verdicts))
+    return {slot: disputed(slot, [verdicts[slot].figure], reason) for slot, reason in reasons.items()}
+
+
+def _on_disputed_numbers(verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
+    """A repeat of a number that may be wrong, or a sum on it, may be wrong too."""
     return {
-        slot: Verdict(slot, DOUBTFUL, candidates=tuple(filter(None, [verdicts[slot].figure])), reason=reason)
-        for slot, reason in reasons.items()
+        slot: disputed(slot, [figure], f"it follows from line {source.number.line}, which is in doubt")
+        for slot, one in verdicts.items()
+        if one.status == OK and (figure := one.figure)
+        for source in figure.sources
+        if verdicts[source].is_disputed
     }
 
 
 def _of_another_run(verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
     """A slip of the last digit shows that the number was taken from its figure. A larger gap may be an older run's."""
     return {
-        slot: Verdict(slot, DOUBTFUL, candidates=(figure,), reason=_OF_ANOTHER_RUN)
+        slot: disputed(slot, [figure], _OF_ANOTHER_RUN)
         for slot, one in verdicts.items()
         if one.status == FAIL and (figure := one.figure) and figure.facts
         if not last_digit_slip(slot.printed, figure.value * (figure.factor_for(slot) or 1))
@@ -204,8 +214,8 @@ def _of_each(index: FactIndex, wrong: Mapping[Slot, int], verdicts: Mapping[Slot
         values[fact].add(slot.printed.value)
     fine = [(slot, one.figure) for slot, one in verdicts.items() if one.status == OK and one.figure]
     confirmed = {figure.fact for _, figure in fine}
-    # Two files may hold one figure.
-    printed = {figure.value for slot, figure in fine if slot.is_telling}
+    # Two files may hold one figure. With few digits, two figures may as well be equal by chance.
+    printed = {figure.value for slot, figure in fine if slot.luck < 0.001}
     for slot, fact in wrong.items():
         is_printed = slot.in_table and (fact in confirmed or index.facts.value[fact] in printed)
         is_taken = is_printed and _unexplained(index, " ".join(slot.labels), fact)

@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from attrs import evolve, frozen
 
 from claimcheck.claims.results import CONSISTENT, RECOMPUTED
 from claimcheck.core.check import FAIL, OK
-from claimcheck.core.units import PERCENT, TIMES, is_time
+from claimcheck.core.units import PERCENT, TIMES
 from claimcheck.guess.match.features import THRESHOLDS
 from claimcheck.guess.match.slots import Figure, Slot, as_printed, combined
 
@@ -42,6 +42,13 @@ class Verdict:
     reason: str = ""
     rival: Figure | None = None
     share: float = 0.0
+    # Whether it is doubtful although something speaks against it, so that nothing may be confirmed by it.
+    is_disputed: bool = False
+
+
+def disputed(slot: Slot, figures: Iterable[Figure | None], reason: str) -> Verdict:
+    """A FAIL that is taken back."""
+    return Verdict(slot, DOUBTFUL, candidates=tuple(filter(None, figures)), reason=reason, is_disputed=True)
 
 
 def as_operand(verdict: Verdict) -> Figure:
@@ -123,7 +130,8 @@ def decide(slot: Slot, candidates: Sequence[Contender], luck: float) -> Verdict:
         reason = (
             "a figure matches, but it may not be the one meant" if is_matched else "it is not clear which figure it is"
         )
-        return Verdict(slot, DOUBTFUL, candidates=likeliest, reason=reason, share=for_it)
+        is_disputed = is_matched and (is_outweighed or against >= THRESHOLDS.settled)
+        return Verdict(slot, DOUBTFUL, candidates=likeliest, reason=reason, share=for_it, is_disputed=is_disputed)
     return Verdict(slot, NO_DATA)
 
 
@@ -131,8 +139,6 @@ def _too_loose(slot: Slot, figure: Figure) -> str | None:
     """Why values alone cannot accuse a number. Its labels still may."""
     if slot.cues & {"ci", "low", "high"}:
         return "it may come from resampling"
-    if figure.operation == "sum" and is_time(figure.unit):
-        return "a total time may have been taken by itself, with what lies between its parts"
     is_ratio = figure.operation in ("ratio", "speedup") and figure.value
     if is_ratio and evolve(figure, value=1 / figure.value).times_apart(slot) < figure.times_apart(slot):
         return "it may be the ratio the other way round"

@@ -13,10 +13,10 @@ from attrs import evolve
 from claimcheck.claims.results import CONSISTENT
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.estimates import holm
-from claimcheck.core.units import PERCENT, POINTS, TIMES, usual_direction
+from claimcheck.core.units import PERCENT, POINTS, TIMES, is_time, usual_direction
 from claimcheck.guess.facts.words import FILLER, telling_words
 from claimcheck.guess.match.companions import ASKED_BY, CORRECTED, MEANT_BY, companions, paired_figures
-from claimcheck.guess.match.decision import NO_DATA, Contender, Verdict, decide, derived_candidate
+from claimcheck.guess.match.decision import NO_DATA, Contender, Verdict, decide, derived_candidate, disputed
 from claimcheck.guess.match.features import THRESHOLDS, WEIGHTS
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.odds import FactIndex
@@ -206,9 +206,8 @@ def derive(index: FactIndex, table: SlotTable, verdicts: dict[Slot, Verdict]) ->
             for slot, verdict in _decided(line, ways, bool(cues & _CUES - _VAGUE)).items():
                 old = verdicts[slot]
                 is_explained = not _is_confirmed(old) and verdict.status == OK and bool(cues & _CUES)
-                if is_explained or (
-                    old.status not in (OK, FAIL) and (verdict.status in (OK, FAIL) or old.status == NO_DATA)
-                ):
+                says_more = verdict.status in (OK, FAIL) or verdict.is_disputed or old.status == NO_DATA
+                if is_explained or (old.status not in (OK, FAIL) and says_more):
                     verdicts[slot] = verdict
 
 
@@ -361,15 +360,28 @@ def _decided(line: Line, ways: Sequence[Way], is_cued: bool) -> dict[Slot, Verdi
         found[slot] = decide(
             slot, [Contender(one.figure, weight, one.fits) for one, weight in shared if one], slot.luck
         )
-    # With no label to say that a line follows from others, no cell of it is wrong for not doing so.
-    fine = {slot: one for slot, one in found.items() if one.status == OK}
-    held = sum(bool(one.figure and Contender(one.figure, 1, True).luck(slot) < 0.4) for slot, one in fine.items())
-    if not is_cued:
-        return fine if held else {}
-    # "Average" and "rate" are also the names of metrics, so a line must hold more often than not.
-    wrong = [one for one in found.values() if one.status == FAIL]
-    is_borne_out = held >= len(wrong) if len(slots) > 1 else not any(map(_is_far, wrong))
-    return found if is_borne_out else {slot: one for slot, one in found.items() if one.status != FAIL}
+    fine = [(slot, one.figure) for slot, one in found.items() if one.status == OK and one.figure]
+    held = sum(Contender(figure, 1, True).luck(slot) < 0.4 for slot, figure in fine)
+    if not (is_cued or held):
+        return {}
+    wrong = {slot: one for slot, one in found.items() if one.status == FAIL}
+    for slot, verdict in wrong.items():
+        # "Average" and "rate" are also the names of metrics, so such a line must mostly hold.
+        least = 2 * len(wrong) if _is_pooling(verdict) else 1
+        if _is_far(verdict) and not held:
+            found[slot] = Verdict(slot, NO_DATA)
+        elif not is_cued or (held < least and (len(slots) > 1 or _is_total_time(verdict))):
+            found[slot] = disputed(slot, [verdict.figure], "its line may follow from others, and it does not")
+    return found if is_cued else {slot: one for slot, one in found.items() if one.status == OK or one.is_disputed}
+
+
+def _is_total_time(verdict: Verdict) -> bool:
+    """It may have been measured by itself."""
+    return bool(verdict.figure and verdict.figure.operation == "sum" and is_time(verdict.figure.unit))
+
+
+def _is_pooling(verdict: Verdict) -> bool:
+    return bool(verdict.figure and verdict.figure.operation in ("mean", "ratio", "share"))
 
 
 def _is_far(verdict: Verdict) -> bool:

@@ -1,7 +1,8 @@
 """What a cell's labels say against its value, or settle without it."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from claimcheck.guess.facts.aggregates import MOST_AXES
 from claimcheck.guess.facts.facts import LABEL, METRIC, SUMMARY
 from claimcheck.guess.facts.records import ORIGINS
 from claimcheck.guess.facts.words import KNOWN_METRICS, SUMMARY_CUES, telling_words, words_of
-from claimcheck.guess.match.decision import DOUBTFUL, Verdict, judged
+from claimcheck.guess.match.decision import DOUBTFUL, Verdict, disputed, judged
 from claimcheck.guess.match.features import SCOPES
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.lookup import Lookup, Named, fact_named
@@ -86,7 +87,7 @@ def _named(index: FactIndex, slot: Slot, taught: Mapping[str, str]) -> Named | N
 
 # Names veto values: a number that fits one figure, under a label that names another, is not ok.
 
-_MOST_COMPARED, _PREFERRED = 60, 1.0
+_MOST_COMPARED, _PREFERRED, _SAID = 60, 1.0, 0.9
 _OTHER_METRIC = "its label names another metric"
 
 
@@ -116,10 +117,24 @@ def vetoed(index: FactIndex, verdict: Verdict) -> Verdict:
     is_sure = is_clear and bool(slot.printed.value) and not telling_words(slot.labels[2])
     if named and (clash or len(named) == 1) and judged(slot, named[:1], is_sure).status == FAIL:
         return Verdict(slot, FAIL, named[0], rival=figure)
-    if named or clash:
+    if named or clash or _names_a_rival(index, slot, fact):
         reason = f"a figure matches, but {clash or 'its words name another'}"
-        return Verdict(slot, DOUBTFUL, candidates=(figure, *named[:1]), reason=reason)
+        return disputed(slot, [figure, *named[:1]], reason)
     return verdict
+
+
+def _names_a_rival(index: FactIndex, slot: Slot, fact: int) -> bool:
+    """Whether a label has all the name of another system or group, whatever else it says, and none of this one's."""
+    facts, names = index.facts, index.names
+    cover = names.weigh(tuple(one for one in slot.scope if one[1] == SCOPES.label))[1]
+    own = (facts.coordinates[at] for at in facts.coordinates_of(fact).tolist() if at and not cover[at])
+    return any(
+        _are_words(facts.coordinates[rival].value)
+        for one in own
+        if one.role == LABEL
+        for label in slot.labels[:2]
+        for rival in names.named(label).get(one.dimension, ())
+    )
 
 
 def _is_explained_only_by(index: FactIndex, label: str, coordinates: list[int], fitting: int) -> bool:
@@ -241,18 +256,43 @@ def mislabelled(index: FactIndex, table: SlotTable, verdicts: Mapping[Slot, Verd
                 is_own = (index.names.weigh(((slots[at].labels[is_row], 1.0),))[1][differing] > 0.9).all()
                 if is_best and (prefers[other, at] or not is_own) and not own[slots[other]].fits(slots[at]):
                     label = slots[at].labels[is_row]
-                    # Only a label that picks one cell of its line, and that is all the other figure's, is sure.
+                    # Only a label that picks one cell of its line, and that says little but the other's name, is sure.
                     is_name = labels.count(label) == 1 and _are_words(label)
-                    is_sure = is_name and not index.names.unexplained(label, coordinates[other])
+                    is_sure = is_name and len(index.names.unexplained(label, coordinates[other])) < 3
                     found[slots[at]] = _swapped(slots[at], own[slots[other]], own[slots[at]], is_sure)
     return found
+
+
+def copied(index: FactIndex, table: SlotTable, verdicts: Mapping[Slot, Verdict]) -> dict[Slot, Verdict]:
+    """A cell that has the figure of another in its line. Where several under one label do, two metrics are equal."""
+    found = {}
+    for is_row in (False, True):
+        copies = [slot for line in table.lines(is_row).values() for slot in _copies(index, line, is_row, verdicts)]
+        labels = Counter(slot.labels[is_row] for slot in copies)
+        for slot in (one for one in copies if labels[one.labels[is_row]] == 1):
+            found[slot] = disputed(slot, [verdicts[slot].figure], "a figure matches, but it is another cell's")
+    return found
+
+
+def _copies(
+    index: FactIndex, line: Mapping[int, Slot], is_row: bool, verdicts: Mapping[Slot, Verdict]
+) -> Iterator[Slot]:
+    """Of the cells that have one figure, those whose label does not name it where another's does."""
+    holders: dict[int, list[Slot]] = defaultdict(list)
+    for slot in (one for one in line.values() if one.is_telling and verdicts[one].status == OK):
+        if (figure := verdicts[slot].figure) and figure.fact is not None:
+            holders[figure.fact].append(slot)
+    for fact, slots in (one for one in holders.items() if len(one[1]) > 1):
+        own = index.facts.coordinates_of(fact)
+        named = {slot: index.names.weigh(((slot.labels[is_row], 1.0),))[1][own].max() for slot in slots}
+        yield from (slot for slot in slots if named[slot] < _SAID <= max(named.values()))
 
 
 def _swapped(slot: Slot, named: Figure, fitting: Figure, is_sure: bool) -> Verdict:
     reason = "its label and another's may be swapped"
     if is_sure:
         return Verdict(slot, FAIL, named, reason=reason, rival=fitting)
-    return Verdict(slot, DOUBTFUL, candidates=(fitting, named), reason=f"a figure matches, but {reason}")
+    return disputed(slot, [fitting, named], f"a figure matches, but {reason}")
 
 
 def miscaptioned(index: FactIndex, verdict: Verdict) -> Verdict:

@@ -16,7 +16,7 @@ from claimcheck.guess.facts.facts import Facts
 from claimcheck.guess.match.decision import DOUBTFUL, Contender, Verdict, decide
 from claimcheck.guess.match.features import SCOPES, THRESHOLDS, WEIGHTS, Scope
 from claimcheck.guess.match.grids import SlotTable
-from claimcheck.guess.match.labels import miscaptioned, mislabelled, vetoed
+from claimcheck.guess.match.labels import copied, miscaptioned, mislabelled, vetoed
 from claimcheck.guess.match.odds import FactIndex, Odds
 from claimcheck.guess.match.slots import Figure, Slot, figure_of
 
@@ -190,6 +190,7 @@ def _common(words: Sequence[frozenset[str]]) -> frozenset[str]:
 def solve(index: FactIndex, table: SlotTable) -> dict[Slot, Verdict]:
     verdicts = _by_value(index, table)
     verdicts |= mislabelled(index, table, verdicts)
+    verdicts |= copied(index, table, verdicts)
     # A title speaks for the whole table, so it can veto only what no label tells apart.
     titled = {slot: miscaptioned(index, one) for slot, one in verdicts.items()}
     is_whole = all(titled[slot].status != OK for slot in verdicts)
