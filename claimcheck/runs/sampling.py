@@ -135,7 +135,7 @@ def _reduced(trials: Floats, what: str, reading: Reading) -> Floats:
         raise ClaimcheckError(f"{reading.reduce} needs trials of 0 or 1, unlike {what}; use 'max' for the best trial")
     if k > (most := int(known.sum(axis=0).max())):
         raise ClaimcheckError(f"{reading.reduce} needs {k} trials of a query, and {what} has {most}; use a smaller K")
-    return pass_at(known.sum(axis=0), np.nansum(trials, axis=0), k)
+    return pass_at(known.sum(axis=0, dtype=np.float64), np.nansum(trials, axis=0), k)
 
 
 def _check_comparable(systems: Sequence[System], queries: Queries, reading: Reading) -> None:

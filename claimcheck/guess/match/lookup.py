@@ -10,6 +10,7 @@ import numpy as np
 
 from claimcheck.claims.results import RECOMPUTED
 from claimcheck.core.check import FAIL, OK
+from claimcheck.core.estimates import Codes
 from claimcheck.core.units import POINTS, conversion, is_physical
 from claimcheck.guess.facts.aggregates import MOST_AXES
 from claimcheck.guess.facts.facts import LABEL, ORIGIN, SUMMARY, Coordinate
@@ -73,7 +74,8 @@ def _in_sheet(
     facts, sheet = index.facts, index.facts.sheets[number]
     if sheet.is_stated == sheet.records.has_items:
         return []
-    groups, measures = (np.arange(*one[number : number + 2]) for one in (facts.group_starts, facts.measure_starts))
+    groups: Codes = np.arange(*facts.group_starts[number : number + 2])
+    measures: Codes = np.arange(*facts.measure_starts[number : number + 2])
     if is_physical(question.unit) and any(fit := [bool(conversion(one, question.unit)) for one in facts.units]):
         measures = measures[np.array(fit)[facts.unit_of_measure[measures]]]
     for at in range(len(sheet.axes)):
@@ -217,7 +219,9 @@ class PostCells:
     def column_of(self, figure: Figure) -> list[Figure]:
         """The other cells of the column in which a table prints a figure."""
         at = self._index.get(figure.source) if figure.source else self.facts.get(figure.facts[0])
-        same = (self._places[:, 1] == self._places[at, 1]) & self._is_first if at is not None else []
+        if at is None:
+            return []
+        same = (self._places[:, 1] == self._places[at, 1]) & self._is_first
         return [self.figure(one) for one in np.flatnonzero(same).tolist() if one != at]
 
     def repeated(self, slot: Slot, beside: Sequence[Slot] = ()) -> Verdict | None:
