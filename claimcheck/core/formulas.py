@@ -22,6 +22,7 @@ CALLS = ("min", "max", "mean", "abs")
 _ALLOWED = f"use numbers, terms, brackets, + - * / ** and {', '.join(CALLS)}"
 _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.UAdd, ast.USub)
 _BOXES = 4096
+T = TypeVar("T")
 
 
 class Change(NamedTuple):
@@ -271,7 +272,6 @@ def _is_times_100(node: ast.expr) -> bool:
 
 # The one key that is no figure of a sample.
 RANK = "rank"
-T = TypeVar("T")
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 

@@ -76,11 +76,13 @@ class Source:
 
     @property
     def is_run(self) -> bool:
-        if {"format", "measurements"} <= self.top_keys and isinstance(stated := self.document["measurements"], dict):
-            is_stated = stated and all(isinstance(one, dict) and "value" in one for one in stated.values())
-            if is_stated and self.document["format"] == 1:
-                return True
-        return {"format", "queries", "rows"} <= self.top_keys
+        if {"format", "queries", "rows"} <= self.top_keys:
+            return True
+        # A run of recorded figures has keys that a home-made file may have too, so its shape must bear them out.
+        stated = self.document["measurements"] if {"format", "measurements"} <= self.top_keys else None
+        if not (isinstance(stated, dict) and stated and self.document["format"] == 1):
+            return False
+        return all(isinstance(one, dict) and "value" in one for one in stated.values())
 
     def places(self) -> list[str]:
         if self.lines is not None:

@@ -23,6 +23,7 @@ from claimcheck.claims.results import (
 )
 from claimcheck.errors import count
 from claimcheck.posts.post import Block, Number, Post
+from claimcheck.render.checks import place_of
 from claimcheck.render.plots import Contrast
 
 DOUBTFUL, NO_DATA, UNREAD = "doubtful", "noData", "unread"
@@ -124,7 +125,7 @@ class MarkedProblem(Problem):
 
     @property
     def place(self) -> str:
-        return f"{self.post}:{self.line}" if self.line else self.post or ""
+        return place_of(self)
 
 
 @frozen
