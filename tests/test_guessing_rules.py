@@ -271,11 +271,10 @@ def test_only_a_line_that_is_labelled_as_derived_is_wrong_for_not_following(labe
     assert statuses(f"| | a | b | c | d | e |\n|-|-|-|-|-|-|\n{rows} 1322 | 3430 | 5499 | 7408 | 2623 |") == expected
 
 
-@pytest.mark.parametrize(("unit", "expected"), [("Seconds", []), ("Files", ["fail"])])
-def test_a_total_time_may_be_more_than_its_parts(unit, expected):
-    assert (
-        statuses(f"| Step | {unit} |\n|-|-|\n| load | 112 |\n| fit | 321 |\n| save | 65 |\n| Total | 505 |") == expected
-    )
+def test_a_lone_total_that_is_not_the_sum_fails():
+    assert statuses("| Step | Files |\n|-|-|\n| load | 112 |\n| fit | 321 |\n| save | 65 |\n| Total | 505 |") == [
+        "fail"
+    ]
 
 
 def test_changes_in_brackets_after_two_names_may_be_against_a_third():

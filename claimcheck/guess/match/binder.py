@@ -212,13 +212,9 @@ def _of_each(index: FactIndex, wrong: Mapping[Slot, int], verdicts: Mapping[Slot
     values: dict[int, set[float]] = defaultdict(set)
     for slot, fact in wrong.items():
         values[fact].add(slot.printed.value)
-    fine = [(slot, one.figure) for slot, one in verdicts.items() if one.status == OK and one.figure]
-    confirmed = {figure.fact for _, figure in fine}
-    # Two files may hold one figure. With few digits, two figures may as well be equal by chance.
-    printed = {figure.value for slot, figure in fine if slot.luck < 0.001}
+    confirmed = {one.figure.fact for one in verdicts.values() if one.status == OK and one.figure}
     for slot, fact in wrong.items():
-        is_printed = slot.in_table and (fact in confirmed or index.facts.value[fact] in printed)
-        is_taken = is_printed and _unexplained(index, " ".join(slot.labels), fact)
+        is_taken = slot.in_table and fact in confirmed and _unexplained(index, " ".join(slot.labels), fact)
         if len(values[fact]) > 1 or is_taken:
             yield slot, "its figure may be another number's"
         elif slot.in_table and _names_another_metric(index, slot, fact):
@@ -239,14 +235,14 @@ def _of_group(index: FactIndex, wrong: Mapping[Slot, int], verdicts: Mapping[Slo
 def _of_table(facts: Facts, table: SlotTable, wrong: Mapping[Slot, int], verdicts: Mapping[Slot, Verdict]) -> Doubts:
     """A cell must be of a piece with the others of its table."""
     known = {slot: one for slot in table.slots.values() if (one := verdicts[slot].figure)}
-    sources = Counter(own for one in known.values() for own in {facts.sheet(fact) for fact in one.facts})
+    sources = Counter(own for one in known.values() for own in {id(facts.sheet(fact).records) for fact in one.facts})
     for line in (one.values() for is_row in (False, True) for one in table.lines(is_row).values()):
         beside = [fact for slot in line if slot in known and (fact := known[slot].fact) is not None]
         for slot in wrong.keys() & line:
             if len(line) > 2 and 2 * len(known.keys() & line) < len(line):
                 yield slot, "most of its row or its column was not found in the files"
-            elif sources[facts.sheet(wrong[slot])] == 1 < max(sources.values()):
-                yield slot, "no other cell of its table comes from the files in that way"
+            elif sources[id(facts.sheet(wrong[slot]).records)] == 1 < max(sources.values()):
+                yield slot, "no other cell of its table is from that file"
             elif not slot.cues & {"all", "sum", "mean"} and any(_pools(facts, wrong[slot], one) for one in beside):
                 yield slot, "its figure takes together the groups that the cells beside it tell apart"
 

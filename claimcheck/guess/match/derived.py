@@ -13,7 +13,7 @@ from attrs import evolve
 from claimcheck.claims.results import CONSISTENT
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.estimates import holm
-from claimcheck.core.units import PERCENT, POINTS, TIMES, is_time, usual_direction
+from claimcheck.core.units import PERCENT, POINTS, TIMES, usual_direction
 from claimcheck.guess.facts.words import FILLER, telling_words
 from claimcheck.guess.match.companions import ASKED_BY, CORRECTED, MEANT_BY, companions, paired_figures
 from claimcheck.guess.match.decision import NO_DATA, Contender, Verdict, decide, derived_candidate, disputed
@@ -370,14 +370,9 @@ def _decided(line: Line, ways: Sequence[Way], is_cued: bool) -> dict[Slot, Verdi
         least = 2 * len(wrong) if _is_pooling(verdict) else 1
         if _is_far(verdict) and not held:
             found[slot] = Verdict(slot, NO_DATA)
-        elif not is_cued or (held < least and (len(slots) > 1 or _is_total_time(verdict))):
+        elif not is_cued or (held < least and len(slots) > 1):
             found[slot] = disputed(slot, [verdict.figure], "its line may follow from others, and it does not")
     return found if is_cued else {slot: one for slot, one in found.items() if one.status == OK or one.is_disputed}
-
-
-def _is_total_time(verdict: Verdict) -> bool:
-    """It may have been measured by itself."""
-    return bool(verdict.figure and verdict.figure.operation == "sum" and is_time(verdict.figure.unit))
 
 
 def _is_pooling(verdict: Verdict) -> bool:
