@@ -18,8 +18,8 @@ from claimcheck.claims.parsing import parse_claims
 from claimcheck.claims.project import ProjectOptions
 from claimcheck.cli.arguments import parse
 from claimcheck.core.figures import KEYS, STATISTICS
-from claimcheck.importers.formats import FORMATS
-from claimcheck.importers.importing import ImportOptions, ReadOptions
+from claimcheck.importers.formats import FORMATS, ReadOptions
+from claimcheck.importers.importing import ImportOptions
 from claimcheck.retrieval.measures import MEASURES
 from claimcheck.runs.file import parse_run
 from claimcheck.runs.saving import SaveOptions

@@ -238,3 +238,15 @@ def _in_cell(claim: Claim, quote: Quote | None, opened: OpenPost, cell: Cell, lo
         expected = f'"{claim.quote}"' if quote else "one number"
         hint = 'give its row or column a "quote", such as "{value} ± {se}"' if len(numbers) > 1 and not quote else None
         located.absences.append(Absence(file, line, f'the cell holds "{shorten(block.text)}", not {expected}', hint))
+
+
+def short_label(grid: Grid, line: Line) -> str:
+    """The first label of its own that finds the line alone; or else all of them, counted if they repeat: `C#2`."""
+    own = [one in grid.table.grid[line.index] if line.is_row else True for one in line.labels]
+    texts = [text for text, is_own in zip(line.texts, own, strict=True) if is_own]
+    # A label that is a number, such as a rank, may change with the next run.
+    texts = [text for text in texts if not re.fullmatch(r"#?\d+\.?|\W*", text)] or texts
+    names = [*(texts if line.is_row else texts[::-1]), " / ".join(line.texts)]
+    alone = (name for name in names if lines_of(grid, name, line.is_row) == [line])
+    alike = lines_of(grid, names[-1], line.is_row)
+    return next(alone, f"{names[-1]}#{alike.index(line) + 1}" if line in alike else names[-1])

@@ -14,7 +14,7 @@ from attrs import evolve
 
 from claimcheck import limits
 from claimcheck.claims.claim import BadClaim, Claim, ClaimsFile, OpenTable
-from claimcheck.claims.locating import Absence, find_tables, lines_of
+from claimcheck.claims.locating import Absence, find_tables, lines_of, short_label
 from claimcheck.claims.parsing import cell_claim, parse_claims, table_claim
 from claimcheck.core.estimates import holm
 from claimcheck.core.figures import Figures
@@ -26,7 +26,7 @@ from claimcheck.io.files import PathLike, decode_exactly, is_url, read_bytes
 from claimcheck.io.folders import DiskFolder, Folder, exists, is_pattern
 from claimcheck.io.repositories import open_folder
 from claimcheck.posts.loading import OpenPost, parse_post
-from claimcheck.posts.tables import Cell, Grid, Line
+from claimcheck.posts.tables import Cell, Grid
 from claimcheck.runs.catalog import RUNS_FOLDER, Catalog, is_path, open_catalog, runs_named_in, split_reference
 from claimcheck.runs.run import System
 from claimcheck.runs.sampling import take_measurement, take_sample
@@ -270,17 +270,6 @@ def open_project(where: PathLike, options: ProjectOptions) -> Project:
     return project_in(folder, parse_claims(text, folder.shown(name)), options)
 
 
-def with_its_decimal(project: Project, name: str) -> Project:
-    """The project with a decimal comma, if the post's fractions leave no doubt that it uses one."""
-    digits = [one.printed.digits for one in project.opened(name).post.every_number() if not one.aside]
-    marks = [found[1] or found[2] for one in digits if (found := re.fullmatch(r"0([.,])\d+|\d+([.,])\d\d?", one))]
-    if marks.count(",") <= 4 * marks.count("."):
-        return project
-    other = project.with_claims(evolve(project.claims, decimal=","))
-    other.posts[name] = project.opened(name).with_decimal(",")
-    return other
-
-
 # A table's claim that has no `published`, to a claim for each cell that its post fills.
 
 
@@ -316,18 +305,6 @@ def _cell_claims(table: OpenTable, post: str, opened: OpenPost | None) -> Iterat
 def _every_row(grid: Grid, is_turned: bool) -> Mapping[str, Any]:
     lines = {short_label(grid, line): line for line in (grid.columns if is_turned else grid.rows) if line.labels}
     return {label: {"is": label} if label in line.texts else {} for label, line in lines.items()}
-
-
-def short_label(grid: Grid, line: Line) -> str:
-    """The first label of its own that finds the line alone; or else all of them, counted if they repeat: `C#2`."""
-    own = [one in grid.table.grid[line.index] if line.is_row else True for one in line.labels]
-    texts = [text for text, is_own in zip(line.texts, own, strict=True) if is_own]
-    # A label that is a number, such as a rank, may change with the next run.
-    texts = [text for text in texts if not re.fullmatch(r"#?\d+\.?|\W*", text)] or texts
-    names = [*(texts if line.is_row else texts[::-1]), " / ".join(line.texts)]
-    alone = (name for name in names if lines_of(grid, name, line.is_row) == [line])
-    alike = lines_of(grid, names[-1], line.is_row)
-    return next(alone, f"{names[-1]}#{alike.index(line) + 1}" if line in alike else names[-1])
 
 
 def _is_filled(

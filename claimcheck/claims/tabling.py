@@ -6,18 +6,20 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, count, product
+from typing import TYPE_CHECKING
 
 from attrs import asdict, evolve, frozen
 
 from claimcheck.claims.claim import TableClaim
-from claimcheck.claims.locating import Absence, find_tables, lines_of
-from claimcheck.claims.project import short_label
+from claimcheck.claims.locating import Absence, find_tables, lines_of, short_label
 from claimcheck.claims.quoting import Assertion, Entry, find_quote, outlasts_a_run, quote_of_one, template
 from claimcheck.claims.results import Place, Unlisted
-from claimcheck.claims.verification import Examination
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Block, Number
 from claimcheck.posts.tables import NUMBERED, Cell, Grid, Line
+
+if TYPE_CHECKING:
+    from claimcheck.claims.verification import Examination
 
 # A `section` and a `caption`.
 Whereabouts = tuple[str | None, str | None]
@@ -188,7 +190,7 @@ _MOST_QUOTES, _MOST_TRIES = 2000, 2_000_000
 _SENTENCE_REACH = 300
 
 
-def work_list(examination: Examination) -> tuple[Place, ...]:
+def work_list(examination: "Examination") -> tuple[Place, ...]:
     project, found = examination.project, dict[object, dict[str, object]]()
     for opened in (one for name in project.claims.posts if isinstance(one := project.post(name), OpenPost)):
         numbers = filter(examination.account.is_open, opened.post.every_number())

@@ -3,25 +3,21 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve
 
 from claimcheck import limits
-from claimcheck.claims.claim import ClaimsFile
-from claimcheck.claims.project import Project, with_its_decimal
 from claimcheck.errors import ClaimcheckError
 from claimcheck.guess.facts.finding import FilesRead, Found, find_files, find_posts
-from claimcheck.importers.formats import Nesting, format_of, read_tables
-from claimcheck.importers.importing import ReadOptions, Understood, expand_wildcards, source_of
-from claimcheck.importers.source import Progress, Source, Table, id_column
+from claimcheck.importers.formats import Nesting, ReadOptions, expand_wildcards, format_of, read_tables, source_of
+from claimcheck.importers.source import Progress, Source, Table, Understood, id_column, read_frame
 from claimcheck.io.folders import CLAIMS_FILE, DiskFolder
 from claimcheck.io.repositories import Repository, is_repository, open_repository, without_secrets
 from claimcheck.posts.loading import OpenPost
-from claimcheck.runs.catalog import Catalog
-from claimcheck.runs.file import parse_run
 from claimcheck.runs.run import Run
 
 Sources = Iterator[Table | Run]
@@ -64,7 +60,9 @@ class _Clone(DiskFolder):
 
 
 def _opened(folder: DiskFolder, name: str) -> OpenPost:
-    return with_its_decimal(Project(ClaimsFile("the guess"), folder, Catalog.holding({}), {}), name).opened(name)
+    read = partial(folder.read, limit=limits.POST_BYTES)
+    opened = OpenPost(read(name), name, ".", read)
+    return opened.with_decimal(",") if opened.has_decimal_commas else opened
 
 
 def _note_claims(folder: Path, files_read: FilesRead) -> None:
@@ -119,8 +117,6 @@ def _named(data: Any, options: ReadOptions, text: str, files_read: FilesRead, pr
             files_read,
             progress,
         )
-    from claimcheck.importers.importing import read_frame
-
     table = read_frame(items)
     files_read.read.append(Understood(table.file, "records", len(table), (), {}))
     return iter([table])
@@ -153,21 +149,19 @@ def _read_files(
 def _read(file: Found, options: ReadOptions, judgments: list[str], post_text: str) -> tuple[str, Sequence[Table | Run]]:
     source = source_of(file.path, options, unpacked=None if file.is_named else limits.FOUND_FILE_BYTES)
     if _RANKING.match(source.data) or (file.path not in judgments and _is_ranking(source, judgments)):
-        return "ranking", _scored_ranking(file.path, judgments, post_text)
+        from claimcheck.retrieval.scorer import scored_ranking
+
+        return "ranking", scored_ranking(file.path, judgments, post_text)
     if file.path in judgments and (not source.is_json or "qrel" in file.path.lower()):
         return "judgments", []
     kind = format_of(source)
     if kind == "csv" and not file.is_named and _MOSTLY_OTHER.search(file.path):
         return "", []
     if source.is_run:
+        from claimcheck.runs.file import parse_run
+
         return "run", [parse_run(source.data, Path(file.path).stem, file.path)]
     return read_tables(source, Nesting.SPLIT, kind)
-
-
-# A ranking, scored against the judgments that lie nearest to it.
-
-_USUAL = ("ndcg@10", "mrr", "mrr@10", "map", "precision@10", "recall@10", "recall@100")
-_MOST_JUDGMENTS = 5
 
 
 def _is_ranking(source: Source, judgments: Sequence[str]) -> bool:
@@ -179,51 +173,3 @@ def _is_ranking(source: Source, judgments: Sequence[str]) -> bool:
     maps = list(source.document.values())[:2] if source.top_keys else []
     is_scores = all(isinstance(one, dict) and all(isinstance(x, int | float) for x in one.values()) for one in maps)
     return len(maps) == 2 and is_scores and maps[0].keys() != maps[1].keys()
-
-
-def _measures(post_text: str) -> list[str]:
-    from claimcheck.retrieval.measures import parse_measure
-
-    names = list(_USUAL)
-    for said in dict.fromkeys(re.findall(r"[A-Za-z]{1,9} ?@ ?\d{1,4}", post_text)):
-        with suppress(ClaimcheckError):
-            cut = parse_measure(said)
-            names += [cut.name] if cut.measure not in ("noise", "contamination") else []
-    return names
-
-
-def _scored_ranking(path: str, judgments: Sequence[str], post_text: str) -> list[Table]:
-    beside = [str(one) for one in sorted(Path(path).parent.glob("*qrel*")) if one.is_file() and not one.is_symlink()]
-    nearest = sorted(dict.fromkeys([*judgments, *beside]), key=lambda one: _steps_between(path, one))
-    measures = _measures(post_text)
-    for file in nearest[:_MOST_JUDGMENTS]:
-        if table := _scored(path, file, measures):
-            return [table]
-    raise ClaimcheckError(f"{path}: this is a ranking, and no judgments of its queries were found; name their file too")
-
-
-def _steps_between(path: str, other: str) -> int:
-    return len(Path(os.path.relpath(other, Path(path).parent)).parts)
-
-
-def _scored(path: str, file: str, measures: list[str]) -> Table | None:
-    from claimcheck.retrieval.judgments import read_judgments
-    from claimcheck.retrieval.rankings import visit_rankings
-    from claimcheck.retrieval.scorer import Scorer
-
-    judged = read_judgments(file, [])
-    # With graded judgments, posts count either 1 or 2 as the lowest relevant grade.
-    is_graded = any(grade >= 2 for one in judged.values() for grade in one.grades.values())
-    scorers = {"": Scorer(judged, measures, 1, None, {})}
-    if is_graded:
-        scorers[" (grade 2)"] = Scorer(judged, [one for one in measures if "ndcg" not in one], 2, None, {})
-    found = visit_rankings(
-        path, lambda query, *rest: [one.scores(query, *rest) for one in scorers.values()] if query in judged else []
-    )
-    if found.keys().isdisjoint(judged):
-        return None
-    queries, columns = list(judged), dict[str, list[float]]()
-    for at, (suffix, scorer) in enumerate(scorers.items()):
-        lines = [found[query][at] if query in found else scorer.scores_of_list(query, []) for query in queries]
-        columns |= {name + suffix: scores.tolist() for name, scores in scorer.columns(lines).items()}
-    return Table(path, {"query": queries, **columns}, lambda at: path, ids=["query"], metrics=list(columns))

@@ -26,7 +26,7 @@ from claimcheck.claims.results import (
     Unplaced,
 )
 from claimcheck.commands._sources import gathered
-from claimcheck.core.rows import Record, Result
+from claimcheck.core.rows import Record, Result, as_list
 from claimcheck.core.units import find_metric
 from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.assertions import entries_of, parts_of
@@ -37,12 +37,12 @@ from claimcheck.guess.match.binder import BoundPost, bind, cuts_in, index_for
 from claimcheck.guess.match.findings import PostFindings
 from claimcheck.guess.match.leads import leads_of, why_no_leads
 from claimcheck.guess.match.verdicts import NO_DATA
-from claimcheck.importers.importing import ReadOptions, Understood, check_options, choices_of
-from claimcheck.importers.source import Progress, Table, plain_name
+from claimcheck.importers.formats import ReadOptions, check_options
+from claimcheck.importers.roles import choices_of
+from claimcheck.importers.source import Progress, Table, Understood, plain_name
 from claimcheck.io.files import PathLike
 from claimcheck.posts.post import Post
 from claimcheck.runs.run import Run
-from claimcheck.runs.saving import as_list
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -16,7 +16,7 @@ from attrs import evolve, field, frozen
 from claimcheck.commands.diff import Comparison, diff
 from claimcheck.commands.show import RunSummary, show
 from claimcheck.core.estimates import summarise
-from claimcheck.core.rows import Record, Result, read_only
+from claimcheck.core.rows import Record, Result, as_list, read_only
 from claimcheck.errors import ClaimcheckError, count, count_queries, shorten
 from claimcheck.io.files import PathLike
 from claimcheck.retrieval.costs import Costs, corpus_conditions, machine_conditions
@@ -26,7 +26,7 @@ from claimcheck.retrieval.scorer import Refresh, Scorer
 from claimcheck.retrieval.searchers import Command, EachTime, Failure, Function, KeptAlive, Search, Searcher, ranked_ids
 from claimcheck.runs.catalog import RUNS_FOLDER
 from claimcheck.runs.run import Measurement, MetricInfo, Row
-from claimcheck.runs.saving import Batch, Saved, SaveOptions, as_list, check_savable, save_batches, saved_run
+from claimcheck.runs.saving import Batch, Saved, SaveOptions, check_savable, save_batches, saved_run
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

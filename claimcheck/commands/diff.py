@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 from claimcheck.claims.named_runs import open_runs
 from claimcheck.core.estimates import holm
 from claimcheck.core.figures import Figures
-from claimcheck.core.rows import Record, Result, as_record, read_only
+from claimcheck.core.rows import Record, Result, as_list, as_record, read_only
 from claimcheck.core.samples import Reading, as_where
 from claimcheck.core.units import find_metric
 from claimcheck.core.verdicts import INCONCLUSIVE, fragility, is_equivalent, range_warning, scored_trials, verdict_of
@@ -20,7 +20,6 @@ from claimcheck.io.files import PathLike
 from claimcheck.runs.catalog import Catalog, split_reference
 from claimcheck.runs.run import System, stale_figures
 from claimcheck.runs.sampling import Queries, other_scoring, take_sample
-from claimcheck.runs.saving import as_list
 
 
 @frozen

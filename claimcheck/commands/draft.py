@@ -9,7 +9,6 @@ from typing import Any
 from attrs import evolve
 
 from claimcheck.claims.editing import Editable, editing
-from claimcheck.claims.project import with_its_decimal
 from claimcheck.claims.quoting import Entry
 from claimcheck.claims.results import FOLLOWED, Amendment, Draft
 from claimcheck.errors import ClaimcheckError, suggest
@@ -62,7 +61,7 @@ def draft(
         posts = list(dict.fromkeys(map(file.project.known_as, posts)))
         if not posts:
             raise ClaimcheckError(f"{file.project.claims.name}: names no post on disk; run 'claimcheck draft POST'")
-        if file.is_new and with_its_decimal(file.project, posts[0]) is not file.project:
+        if file.is_new and file.project.opened(posts[0]).has_decimal_commas:
             file = file.revised(set_member(file.text, "decimal", ","))
         if update and (renamed := renamed_runs(file.project)):
             file = file.renaming(renamed)

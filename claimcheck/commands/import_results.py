@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from claimcheck.errors import ClaimcheckError
-from claimcheck.importers.importing import IMPLIED, Imported, ImportOptions, ReadOptions, read_batches
+from claimcheck.importers.formats import ReadOptions
+from claimcheck.importers.importing import IMPLIED, Imported, ImportOptions, read_batches
 from claimcheck.importers.source import Progress
 from claimcheck.io.files import PathLike
 from claimcheck.runs.saving import save_batches

@@ -73,7 +73,7 @@ def _of_project(claims: PathLike, runs: PathLike | None, root: PathLike | None) 
 
 
 def _of_file(file: PathLike | Sequence[PathLike], format: str | None) -> Tables:
-    from claimcheck.importers.importing import expand_wildcards
+    from claimcheck.importers.formats import expand_wildcards
 
     def read(patterns: Sequence[str], for_import: bool) -> list[Stored]:
         return [Stored(input_name(one), read_input(one), {}) for one in expand_wildcards(patterns)]

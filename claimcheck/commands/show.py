@@ -8,7 +8,7 @@ from attrs import evolve, field, fields_dict, frozen
 
 from claimcheck.claims.named_runs import open_runs
 from claimcheck.core.figures import Figures
-from claimcheck.core.rows import Record, Result, as_record, read_only
+from claimcheck.core.rows import Record, Result, as_list, as_record, read_only
 from claimcheck.core.samples import Reading, as_where
 from claimcheck.core.units import find_metric
 from claimcheck.core.verdicts import range_warning, scored_trials
@@ -17,7 +17,6 @@ from claimcheck.io.files import PathLike
 from claimcheck.runs.catalog import Catalog, split_reference
 from claimcheck.runs.run import Measurement, System, stale_figures
 from claimcheck.runs.sampling import Queries, take_sample
-from claimcheck.runs.saving import as_list
 
 
 @frozen

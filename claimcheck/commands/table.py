@@ -11,17 +11,16 @@ from attrs import evolve, field, frozen
 
 from claimcheck.claims.editing import editing
 from claimcheck.claims.named_runs import open_runs
-from claimcheck.core.rows import Record, Result, as_record
+from claimcheck.core.rows import Record, Result, as_list, as_record
 from claimcheck.core.samples import Reading, as_where
 from claimcheck.errors import ClaimcheckError, count, listing
-from claimcheck.importers.importing import expand_wildcards
+from claimcheck.importers.formats import expand_wildcards
 from claimcheck.io.files import PathLike
 from claimcheck.leaderboard.layout import Latex, Markdown, Sheet, lay_out
 from claimcheck.leaderboard.ranking import Question, Standing, Standings
 from claimcheck.leaderboard.writing import Written, write_into
 from claimcheck.runs.catalog import Catalog, is_path, split_reference
 from claimcheck.runs.run import System
-from claimcheck.runs.saving import as_list
 
 _MOST_DIGITS = 12
 

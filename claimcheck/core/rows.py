@@ -1,6 +1,6 @@
-"""What the library's results share: a short `repr`, and rows that a DataFrame takes."""
+"""What the library's functions share: one name in place of a list, and results with a short `repr` and rows."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from types import MappingProxyType
 from typing import Any
 
@@ -55,3 +55,7 @@ class Result:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({shorten(', '.join(self._gist()), _REPR_WIDTH)})"
+
+
+def as_list(values: str | Sequence[str]) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)

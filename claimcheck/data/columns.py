@@ -14,8 +14,7 @@ from attrs import define, evolve, field
 from claimcheck.data.entries import DataEntry
 from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
 from claimcheck.importers.cells import CellReader, Scores, Stray, texts
-from claimcheck.importers.formats import SUMMARY, Nesting, Stored, format_of, read_tables
-from claimcheck.importers.importing import ReadOptions, source_of
+from claimcheck.importers.formats import SUMMARY, Nesting, ReadOptions, Stored, format_of, read_tables, source_of
 from claimcheck.importers.source import Table, id_column
 from claimcheck.importers.totals import drop_totals
 

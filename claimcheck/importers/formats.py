@@ -6,15 +6,20 @@ turn comes.
 
 from __future__ import annotations
 
+import glob
+import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
-from claimcheck.errors import ClaimcheckError
+from claimcheck import limits
+from claimcheck.errors import ClaimcheckError, suggest
+from claimcheck.io.files import PathLike, input_name, read_input, unpack
 
 if TYPE_CHECKING:
     from claimcheck.importers.source import Source, Table
@@ -115,3 +120,66 @@ def without_companions(paths: Sequence[str]) -> list[str]:
         for path, name in zip(paths, names, strict=True)
         if companions_of(name) or not any(fnmatchcase(name, pattern) for pattern in patterns)
     ]
+
+
+# A file as the user names it, to a source.
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keyword arguments that `import_results` and `audit` share. docs/runs.md describes them."""
+
+    row: str | None
+    ids: Sequence[str]
+    id_by_position: bool
+    metrics: Sequence[str]
+    labels: Sequence[str]
+    cluster: str | None
+    split: str | None
+    trial: str | None
+    trial_by_position: bool
+    matrix: str | None
+    rename: Mapping[str, str]
+    words: Mapping[str, float | None]
+    decimal: str | None
+    format: str | None
+    path: str | None
+    denominator: str
+
+
+def check_options(options: ReadOptions) -> None:
+    for key, allowed in (("format", FORMATS), ("denominator", ("submitted", "all")), ("decimal", (".", ","))):
+        if (value := options.get(key)) is not None and value not in allowed:
+            raise ClaimcheckError(f"'{value}' is no {key}; {suggest(str(value), allowed)}")
+
+
+def expand_wildcards(paths: Iterable[PathLike]) -> list[PathLike]:
+    """cmd.exe and PowerShell hand `*` and `?` over as they were typed. A pattern that fits nothing stays."""
+    expanded: list[PathLike] = []
+    for path in paths:
+        typed = os.fspath(path)
+        is_pattern = re.search(r"[*?]", typed) and "\0" not in typed and not os.path.lexists(typed)
+        found = glob.glob(typed.replace("[", "[[]"), recursive=True) if is_pattern else []  # noqa: PTH207
+        expanded += sorted(found) or [path]
+    return expanded
+
+
+def _stored(path: PathLike) -> Stored:
+    pattern = companions_of(Path(path).name)
+    beside = (one for one in Path(path).parent.glob(pattern) if one.is_file()) if pattern else ()
+    return Stored(input_name(path), read_input(path), {one.name: read_input(one) for one in beside})
+
+
+def source_of(file: PathLike | Stored, options: ReadOptions, unpacked: int | None = None) -> Source:
+    import hashlib
+
+    from claimcheck.importers.source import Source
+
+    stored = file if isinstance(file, Stored) else _stored(file)
+    name, data = stored.name, unpack(stored.data, stored.name)
+    if unpacked and len(data) > unpacked:
+        raise limits.too_large(f"{name}, unpacked", unpacked, "name the file to have it read")
+    is_office = data.startswith(b"PK\x03\x04") and re.search(rb"xl/|\[Content_Types\]|opendocument|Index/", data[:4000])
+    if is_office or data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ClaimcheckError(f"{name}: this is a spreadsheet file; save it as CSV, and import that")
+    denominator, sha256 = options.get("denominator") or "submitted", hashlib.sha256(stored.data).hexdigest()
+    return Source(name, data, stored.beside, options.get("path"), denominator, options.get("format"), sha256=sha256)

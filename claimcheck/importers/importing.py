@@ -2,76 +2,42 @@
 
 from __future__ import annotations
 
-import glob
-import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import permutations
-from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
-from attrs import field, frozen
+from attrs import frozen
 
-from claimcheck import limits
-from claimcheck.core.rows import Record, Result, read_only
+from claimcheck.core.rows import Record, Result
 from claimcheck.core.units import usual_direction
-from claimcheck.errors import ClaimcheckError, suggest
+from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.cells import texts
 from claimcheck.importers.formats import (
-    FORMATS,
     SUMMARY,
+    ReadOptions,
     Stored,
-    companions_of,
+    check_options,
+    expand_wildcards,
     format_of,
     read_tables,
+    source_of,
     without_companions,
 )
-from claimcheck.importers.roles import Choices, add_implied
+from claimcheck.importers.roles import Choices, add_implied, choices_of
 from claimcheck.importers.slices import Slice, assemble, check_all_found, disagreements, slice_table, with_unlisted
-from claimcheck.importers.source import Progress, Source, Table, flatten, table_of
+from claimcheck.importers.source import Progress, Source, Table, Understood, read_frame
 from claimcheck.importers.summaries import is_summary, looks_like_systems, read_figures, summary_tables, to_measurements
-from claimcheck.io.files import PathLike, input_name, read_input, unpack
+from claimcheck.io.files import PathLike
 from claimcheck.runs.run import KEY_VARIABLE, Run, fingerprint, hash_ids, read_key
-from claimcheck.runs.saving import Batch, Saved, SaveOptions, as_list, check_name
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keyword arguments that `import_results` and `audit` share. docs/runs.md describes them."""
-
-    row: str | None
-    ids: Sequence[str]
-    id_by_position: bool
-    metrics: Sequence[str]
-    labels: Sequence[str]
-    cluster: str | None
-    split: str | None
-    trial: str | None
-    trial_by_position: bool
-    matrix: str | None
-    rename: Mapping[str, str]
-    words: Mapping[str, float | None]
-    decimal: str | None
-    format: str | None
-    path: str | None
-    denominator: str
+from claimcheck.runs.saving import Batch, Saved, SaveOptions, check_name
 
 
 class ImportOptions(ReadOptions, SaveOptions, total=False):
     match: Sequence[str] | None
     rank: str | None
-
-
-@frozen
-class Understood:
-    """What was made of one file."""
-
-    file: str
-    format: str
-    records: int
-    ids: tuple[str, ...]
-    left_out: Mapping[str, str] = field(converter=read_only)
 
 
 @frozen(repr=False)
@@ -83,54 +49,6 @@ class Imported(Result):
     def records(self) -> list[Record]:
         """Those of each run."""
         return [record for run in self.runs for record in run.records()]
-
-
-def choices_of(options: ReadOptions) -> Choices:
-    given: dict[str, Any] = {
-        key: value for key, value in options.items() if hasattr(Choices, key) and value is not None
-    }
-    given |= {key: as_list(given.get(key, ())) for key in ("ids", "metrics", "labels")}
-    choices = Choices(**given)
-    if choices.ids and choices.id_by_position:
-        raise ClaimcheckError("--id and --id-by-position exclude each other; keep one")
-    if choices.trial_by_position and (choices.trial or choices.id_by_position):
-        raise ClaimcheckError("--trial-by-position goes with neither --trial nor --id-by-position; keep one")
-    return choices
-
-
-def check_options(options: ReadOptions) -> None:
-    for key, allowed in (("format", FORMATS), ("denominator", ("submitted", "all")), ("decimal", (".", ","))):
-        if (value := options.get(key)) is not None and value not in allowed:
-            raise ClaimcheckError(f"'{value}' is no {key}; {suggest(str(value), allowed)}")
-
-
-def expand_wildcards(paths: Iterable[PathLike]) -> list[PathLike]:
-    """cmd.exe and PowerShell hand `*` and `?` over as they were typed. A pattern that fits nothing stays."""
-    expanded: list[PathLike] = []
-    for path in paths:
-        typed = os.fspath(path)
-        is_pattern = re.search(r"[*?]", typed) and "\0" not in typed and not os.path.lexists(typed)
-        found = glob.glob(typed.replace("[", "[[]"), recursive=True) if is_pattern else []  # noqa: PTH207
-        expanded += sorted(found) or [path]
-    return expanded
-
-
-def _stored(path: PathLike) -> Stored:
-    pattern = companions_of(Path(path).name)
-    beside = (one for one in Path(path).parent.glob(pattern) if one.is_file()) if pattern else ()
-    return Stored(input_name(path), read_input(path), {one.name: read_input(one) for one in beside})
-
-
-def source_of(file: PathLike | Stored, options: ReadOptions, unpacked: int | None = None) -> Source:
-    stored = file if isinstance(file, Stored) else _stored(file)
-    name, data = stored.name, unpack(stored.data, stored.name)
-    if unpacked and len(data) > unpacked:
-        raise limits.too_large(f"{name}, unpacked", unpacked, "name the file to have it read")
-    is_office = data.startswith(b"PK\x03\x04") and re.search(rb"xl/|\[Content_Types\]|opendocument|Index/", data[:4000])
-    if is_office or data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise ClaimcheckError(f"{name}: this is a spreadsheet file; save it as CSV, and import that")
-    denominator, sha256 = options.get("denominator") or "submitted", hashlib.sha256(stored.data).hexdigest()
-    return Source(name, data, stored.beside, options.get("path"), denominator, options.get("format"), sha256=sha256)
 
 
 def _to_batches(
@@ -180,27 +98,6 @@ def _advice(batches: list[Batch], choices: Choices) -> Iterator[str]:
                         f"{batch.name}: {partial:,} of {len(gaps):,} queries lack some trials "
                         f'of {metric}; each is the mean of those it has, unless a claim says "missing": "zero"'
                     )
-
-
-# A pandas or polars DataFrame, or any iterable of mappings. Neither library is imported.
-
-NAME = "the data"
-
-
-def read_frame(data: Any) -> Table:
-    if hasattr(data, "to_dicts"):
-        data = data.to_dicts()
-    elif hasattr(data, "reset_index"):
-        if data.columns.has_duplicates:
-            raise ClaimcheckError(f"{NAME}: a column appears twice; rename or remove one")
-        is_position = data.index.names == [None] and data.index.dtype.kind in "iu"
-        data = data.reset_index(drop=is_position or set(data.index.names) <= set(data.columns)).astype(object)
-        data = data.where(data.notna(), None).to_dict("records")
-    records = list(data)
-    for index, record in enumerate(records):
-        if not isinstance(record, Mapping):
-            raise ClaimcheckError(f"{NAME}: record {index} is no mapping; give file names, a DataFrame, or dicts")
-    return table_of(NAME, [flatten(one) for one in records], [f"{NAME}: record {at}" for at in range(len(records))])
 
 
 # What `import` is given, to batches of scores: as files of queries, or else as summaries.

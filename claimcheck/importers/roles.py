@@ -6,15 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from attrs import field, frozen
 
 from claimcheck.core.estimates import Floats
+from claimcheck.core.rows import as_list
 from claimcheck.core.units import metric_key
 from claimcheck.errors import ClaimcheckError, count, listing, shorten
 from claimcheck.importers.cells import CellReader, Scores, texts
 from claimcheck.importers.delimited import UNNAMED_INDEX
+from claimcheck.importers.formats import ReadOptions
 from claimcheck.importers.source import Table, id_column, plain_name
 
 _TRIALS = r"(trial|repeat|rep|repetition|epoch|seed|attempt|iteration|fold)s?(id|no|index|idx|number)?"
@@ -265,3 +268,16 @@ def _add(table: Table, scores: dict[str, Floats], sources: list[str], flag: str)
         table.columns[name] = values.tolist()
         table.metrics = table.metrics and [*table.metrics, name]
     table.left_out |= {name: f"read by {flag}" for name in sources if name not in scores}
+
+
+def choices_of(options: ReadOptions) -> Choices:
+    given: dict[str, Any] = {
+        key: value for key, value in options.items() if hasattr(Choices, key) and value is not None
+    }
+    given |= {key: as_list(given.get(key, ())) for key in ("ids", "metrics", "labels")}
+    choices = Choices(**given)
+    if choices.ids and choices.id_by_position:
+        raise ClaimcheckError("--id and --id-by-position exclude each other; keep one")
+    if choices.trial_by_position and (choices.trial or choices.id_by_position):
+        raise ClaimcheckError("--trial-by-position goes with neither --trial nor --id-by-position; keep one")
+    return choices

@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import define, field, frozen
 
+from claimcheck.core.rows import read_only
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.io.files import decode
 from claimcheck.io.jsontext import json_lines, parse_json
@@ -211,3 +212,35 @@ def public_name(name: object) -> str | None:
 
 def known_conditions(**conditions: Any) -> dict[str, Any]:
     return {key: value for key, value in conditions.items() if value is not None}
+
+
+@frozen
+class Understood:
+    """What was made of one file."""
+
+    file: str
+    format: str
+    records: int
+    ids: tuple[str, ...]
+    left_out: Mapping[str, str] = field(converter=read_only)
+
+
+# A pandas or polars DataFrame, or any iterable of mappings. Neither library is imported.
+
+_FRAME = "the data"
+
+
+def read_frame(data: Any) -> Table:
+    if hasattr(data, "to_dicts"):
+        data = data.to_dicts()
+    elif hasattr(data, "reset_index"):
+        if data.columns.has_duplicates:
+            raise ClaimcheckError(f"{_FRAME}: a column appears twice; rename or remove one")
+        is_position = data.index.names == [None] and data.index.dtype.kind in "iu"
+        data = data.reset_index(drop=is_position or set(data.index.names) <= set(data.columns)).astype(object)
+        data = data.where(data.notna(), None).to_dict("records")
+    records = list(data)
+    for index, record in enumerate(records):
+        if not isinstance(record, Mapping):
+            raise ClaimcheckError(f"{_FRAME}: record {index} is no mapping; give file names, a DataFrame, or dicts")
+    return table_of(_FRAME, [flatten(one) for one in records], [f"{_FRAME}: record {at}" for at in range(len(records))])

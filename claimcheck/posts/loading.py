@@ -84,6 +84,13 @@ class OpenPost:
         self.post, self.finder = post, Finder(post)
         self.grids = [Grid(table, post, lead) for table, lead in leads_of(post).items()]
 
+    @property
+    def has_decimal_commas(self) -> bool:
+        """Whether its fractions leave no doubt that it uses them."""
+        digits = [one.printed.digits for one in self.post.every_number() if not one.aside]
+        marks = [found[1] or found[2] for one in digits if (found := re.fullmatch(r"0([.,])\d+|\d+([.,])\d\d?", one))]
+        return marks.count(",") > 4 * marks.count(".")
+
     def with_decimal(self, decimal: str) -> "OpenPost":
         """Only the numbers are read again, since the markup takes most of the time."""
         other, post = copy(self), evolve(self.post)

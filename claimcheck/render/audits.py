@@ -12,7 +12,7 @@ from attrs import asdict, evolve
 from claimcheck.claims.results import CONSISTENT, ERROR, FAIL, OK, RECOMPUTED, RECORDED, Check, Doubt, Lead, Problem
 from claimcheck.commands.audit import Audit
 from claimcheck.errors import ClaimcheckError, count, listing
-from claimcheck.importers.importing import Understood
+from claimcheck.importers.source import Understood
 from claimcheck.io.files import read_bytes, write_files
 from claimcheck.io.folders import exists, is_audit_page
 from claimcheck.posts.post import Number, Post

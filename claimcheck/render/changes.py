@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from claimcheck.commands.fix import Fixed
     from claimcheck.commands.pin import Pinned
     from claimcheck.commands.score import Scored
-    from claimcheck.importers.importing import Imported, Understood
+    from claimcheck.importers.importing import Imported
+    from claimcheck.importers.source import Understood
     from claimcheck.retrieval.fixtures import MadeFixture
     from claimcheck.runs.saving import Saved
 

@@ -1,19 +1,25 @@
 """Rankings to scores, for `score` and `bench` alike."""
 
 import math
+import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from attrs import evolve
 
 from claimcheck.core.estimates import Floats
+from claimcheck.core.rows import as_list
 from claimcheck.core.units import is_ranking_measure
 from claimcheck.errors import ClaimcheckError, listing
-from claimcheck.retrieval.judgments import Documents, Flags, Judged, judgments_sha256, resolve
+from claimcheck.importers.source import Table
+from claimcheck.retrieval.judgments import Documents, Flags, Judged, judgments_sha256, read_judgments, resolve
 from claimcheck.retrieval.measures import DEFAULT_MEASURES, MEASURES, Cut, outcome_of, parse_measure
-from claimcheck.retrieval.rankings import Ranking, as_bytes
-from claimcheck.runs.saving import Batch, SaveOptions, as_list, saved_run
+from claimcheck.retrieval.rankings import Ranking, as_bytes, visit_rankings
+from claimcheck.runs.saving import Batch, SaveOptions, saved_run
 
 _UNJUDGED = Judged({}, frozenset())
 
@@ -129,3 +135,51 @@ def _cut(metric: str) -> Cut | None:
         return parse_measure(metric)
     except ClaimcheckError:
         return None
+
+
+# A ranking that `audit` found, scored against the judgments that lie nearest to it.
+
+_USUAL = ("ndcg@10", "mrr", "mrr@10", "map", "precision@10", "recall@10", "recall@100")
+_MOST_JUDGMENTS = 5
+
+
+def scored_ranking(path: str, judgments: Sequence[str], post_text: str) -> list[Table]:
+    beside = [str(one) for one in sorted(Path(path).parent.glob("*qrel*")) if one.is_file() and not one.is_symlink()]
+    nearest = sorted(dict.fromkeys([*judgments, *beside]), key=lambda one: _steps_between(path, one))
+    measures = _measures(post_text)
+    for file in nearest[:_MOST_JUDGMENTS]:
+        if table := _scored(path, file, measures):
+            return [table]
+    raise ClaimcheckError(f"{path}: this is a ranking, and no judgments of its queries were found; name their file too")
+
+
+def _measures(post_text: str) -> list[str]:
+    names = list(_USUAL)
+    for said in dict.fromkeys(re.findall(r"[A-Za-z]{1,9} ?@ ?\d{1,4}", post_text)):
+        with suppress(ClaimcheckError):
+            cut = parse_measure(said)
+            names += [cut.name] if cut.measure not in ("noise", "contamination") else []
+    return names
+
+
+def _steps_between(path: str, other: str) -> int:
+    return len(Path(os.path.relpath(other, Path(path).parent)).parts)
+
+
+def _scored(path: str, file: str, measures: list[str]) -> Table | None:
+    judged = read_judgments(file, [])
+    # With graded judgments, posts count either 1 or 2 as the lowest relevant grade.
+    is_graded = any(grade >= 2 for one in judged.values() for grade in one.grades.values())
+    scorers = {"": Scorer(judged, measures, 1, None, {})}
+    if is_graded:
+        scorers[" (grade 2)"] = Scorer(judged, [one for one in measures if "ndcg" not in one], 2, None, {})
+    found = visit_rankings(
+        path, lambda query, *rest: [one.scores(query, *rest) for one in scorers.values()] if query in judged else []
+    )
+    if found.keys().isdisjoint(judged):
+        return None
+    queries, columns = list(judged), dict[str, list[float]]()
+    for at, (suffix, scorer) in enumerate(scorers.items()):
+        lines = [found[query][at] if query in found else scorer.scores_of_list(query, []) for query in queries]
+        columns |= {name + suffix: scores.tolist() for name, scores in scorer.columns(lines).items()}
+    return Table(path, {"query": queries, **columns}, lambda at: path, ids=["query"], metrics=list(columns))

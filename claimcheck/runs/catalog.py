@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,13 +45,6 @@ class Catalog:
         self._named = named
         self._read: dict[str, Run | ClaimcheckError] = {}
         self._names: list[str] | None = None
-
-    @classmethod
-    def holding(cls, runs: Mapping[str, Run]) -> "Catalog":
-        """Runs that exist only in memory."""
-        catalog = cls(Folder(), "", named=runs)
-        catalog._read.update(runs)
-        return catalog
 
     @property
     def place(self) -> str:

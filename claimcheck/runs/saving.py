@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from claimcheck import limits
 from claimcheck.core.estimates import Floats
-from claimcheck.core.rows import Record, Result, as_record
+from claimcheck.core.rows import Record, Result, as_list, as_record
 from claimcheck.core.units import find_metric, metric_key, standard_unit
 from claimcheck.errors import ClaimcheckError, count, count_queries, listing, shorten, suggest
 from claimcheck.io.files import PathLike, is_url, locked, read_bytes, write_files
@@ -107,10 +107,6 @@ class Saved(Result):
 def check_name(name: str) -> None:
     if not re.fullmatch(r'(?![.@\s-])[^:/\\<>"|?*\x00-\x1f\ud800-\udfff]{1,200}(?<![. ])(?<!\.json)', name):
         raise ClaimcheckError(f"'{shorten(name)}' cannot name a run; use letters, digits, '-' and '_', without '.json'")
-
-
-def as_list(values: str | Sequence[str]) -> list[str]:
-    return [values] if isinstance(values, str) else list(values)
 
 
 def _declared(batch: Batch, options: SaveOptions) -> dict[str, MetricInfo]:

@@ -8,8 +8,10 @@ from itertools import islice
 
 from attrs import evolve
 
+from claimcheck.claims.claim import ClaimsFile
 from claimcheck.claims.editing import Editable
 from claimcheck.claims.parsing import claims_from
+from claimcheck.claims.project import Project
 from claimcheck.claims.quoting import Assertion, named, prose_entry
 from claimcheck.claims.results import FAIL, OK, Check, Choice, Draft, Proposal, Requote, Unplaced
 from claimcheck.claims.tabling import cells_of, table_entries, uncovered_place
@@ -18,7 +20,9 @@ from claimcheck.errors import ClaimcheckError, listing
 from claimcheck.guess.draft.assertions import Drafted, entries_of, parts_of
 from claimcheck.guess.draft.fitting import Fitter, names_taught
 from claimcheck.guess.draft.following import Follower
-from claimcheck.guess.match.binder import bind_to_runs
+from claimcheck.guess.facts.names import words_of
+from claimcheck.guess.facts.saved import records_of_run
+from claimcheck.guess.match.binder import BoundPost, bind, cuts_in, index_for
 from claimcheck.guess.match.vocabulary import NOISE, says
 from claimcheck.io.jsontext import extend_member
 from claimcheck.posts.post import Number
@@ -210,3 +214,32 @@ def _surprises(drafted: Sequence[Drafted], examination: Examination, asks: bool)
         wrong = [check for check in found if check.status != OK and check.statistic not in ("bold", "level")]
         if not found or any(check.status != FAIL or own.is_wrong is False or asks for check in wrong):
             yield own, f"as a claim it would not pass: {wrong[0].detail}" if wrong else "no claim can say it"
+
+
+def bind_to_runs(project: Project, name: str, reads_tables: bool = True) -> BoundPost:
+    """One of a project's posts against its runs."""
+    catalog = project.catalog
+    if not (runs := catalog.readable()) and not project.claims.data:
+        for run in catalog.names():
+            catalog.run(run)
+        raise ClaimcheckError(f"no runs in {catalog.place}; make one with 'claimcheck import', or use --runs")
+    opened = project.opened(name)
+    records = [own for run in runs for own in records_of_run(run, cuts_in(opened.post.text))]
+    # A lone run's main system goes by its row's name too.
+    rows = {run.default_row: run.name for run in runs if len(runs) == 1 and run.default_row}
+    index = index_for(opened.post.text, records, rows | _aliases_of(project.claims))
+    return bind(opened, index, reads_tables=reads_tables)
+
+
+def _aliases_of(claims: ClaimsFile) -> dict[str, str]:
+    """The author's own words for runs and metrics: those under `names`, and the labels of claimed tables."""
+    meanings: dict[str, list[set[str]]] = defaultdict(list)
+    for claim in claims.good:
+        for label in (claim.cell.row, claim.cell.column) if claim.cell else ():
+            groups = (value for _, values in claim.reading.where for value in values)
+            meanings[label].append({*filter(None, (claim.run or claim.b, claim.metric, claim.measurement)), *groups})
+    found = {label: " ".join(sorted(set.intersection(*own))) for label, own in meanings.items() if len(own) > 1}
+    for name, fields in claims.names.items():
+        values = (one for value in fields.values() for one in (value.values() if isinstance(value, dict) else [value]))
+        found[name] = " ".join(map(str, values))
+    return {name: meaning for name, meaning in found.items() if meaning and words_of(name)}

@@ -19,9 +19,9 @@ from claimcheck.claims.rewording import is_gone, is_read_in_full, reworded
 from claimcheck.claims.tabling import uncovered_place
 from claimcheck.errors import ClaimcheckError, listing, shorten
 from claimcheck.guess.draft.assertions import parts_of
+from claimcheck.guess.draft.drafter import bind_to_runs
 from claimcheck.guess.draft.following import Followed, Follower, likeness, requoted
 from claimcheck.guess.draft.retabling import extended, is_table_gone, relabelled, written_out
-from claimcheck.guess.match.binder import bind_to_runs
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number
 from claimcheck.runs.catalog import is_path, split_reference

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -115,16 +116,14 @@ class Facts:
         most = min(_MOST_FACTS, max(_LEAST_FACTS, _ALL_FACTS // max(1, len(families))))
         self.names, self.measures = [Name(0, (None, 0), "", ())], list[tuple[Sheet, Measure]]()
         self._numbers: dict[object, int] = {}
-        self.rows: dict[Sheet, range] = {}
-        names, values = list[Codes]([np.zeros((SHEET + 2, 0), np.int32)]), list[Floats]([np.zeros(0)])
-        for sheet in (sheet for records in families for sheet in sheets_of(records, spoken, most)):
-            start = sum(map(len, values))
-            for own_names, own_values in self._rows_of(sheet):
-                names, values = [*names, own_names], [*values, own_values]
-            self.rows[sheet] = range(start, sum(map(len, values)))
-        # By columns, since facts are searched by one name after another.
-        self.table, self.values = np.concatenate(names, axis=1).T, np.concatenate(values)
-        self.table, self.measure_of, self.fact = self.table[:, :-1], self.table[:, -1], cache(self._fact)
+        sheets = [sheet for records in families for sheet in sheets_of(records, spoken, most)]
+        ends = [0, *accumulate(sum(int(np.isfinite(values).sum()) for *_, values in sheet.parts) for sheet in sheets)]
+        self.rows = {sheet: range(*span) for sheet, span in zip(sheets, pairwise(ends), strict=True)}
+        # By columns, since facts are searched by one name after another. The last is each fact's measure.
+        self._columns, self.values = np.zeros((SHEET + 2, ends[-1]), np.int32), np.zeros(ends[-1])
+        for sheet in sheets:
+            self._add(sheet)
+        self.table, self.measure_of, self.fact = self._columns[:-1].T, self._columns[-1], cache(self._fact)
 
     def _name(self, sheet: Sheet, at: int, value: str, texts: Iterable[str] = (), cost: float = 0.0) -> int:
         number = self._numbers.setdefault((sheet, at, value), len(self.names))
@@ -132,22 +131,21 @@ class Facts:
             self.names.append(Name(number, (None if at == SHEET else sheet, at), value, tuple(texts), cost))
         return number
 
-    def _rows_of(self, sheet: Sheet) -> Iterator[tuple[Codes, Floats]]:
-        """Its part of the table, turned on its side and with each fact's measure as one more name; and the values."""
+    def _add(self, sheet: Sheet) -> None:
         largest: dict[Asked, float] = {}
         for _, questions, values in sheet.parts:
             for asked, size in zip(questions, np.fmax.reduce(np.abs(values), 1, initial=0).tolist(), strict=True):
                 largest[asked] = max(size, largest.get(asked, 0))
         ends = {asked: [*self._names_of(sheet, asked), at] for at, asked in enumerate(largest, len(self.measures))}
         self.measures += ((sheet, _measure(sheet.records, asked, size)) for asked, size in largest.items())
-        numbers = [np.array(self._names_on(sheet, at)) for at in range(len(sheet.axes))]
+        numbers, end = [np.array(self._names_on(sheet, at)) for at in range(len(sheet.axes))], self.rows[sheet].start
         for groups, questions, values in sheet.parts:
-            measure, group = np.nonzero(np.isfinite(values))
-            names: Codes = np.zeros((SHEET + 2, len(group)), np.int32)
+            sizes = (known := np.isfinite(values)).sum(axis=1)
+            span, group = slice(end, end := end + int(sizes.sum())), known.nonzero()[1]
             for at, own in enumerate(numbers):
-                names[at] = own[groups[:, at]][group] if len(own) > 1 else own[0]
-            names[OUTER:] = np.array([ends[asked] for asked in questions], np.int32).T.take(measure, axis=1)
-            yield names, values[measure, group]
+                self._columns[at, span] = own[groups[:, at]][group] if groups[:, at].any() else own[0]
+            self._columns[OUTER:, span] = np.array([ends[asked] for asked in questions], np.int32).T.repeat(sizes, 1)
+            self.values[span] = values[known]
 
     def _names_on(self, sheet: Sheet, at: int) -> list[int]:
         """A post seldom pools files, and more often takes all groups together than picks one."""

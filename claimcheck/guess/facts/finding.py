@@ -14,7 +14,7 @@ from claimcheck import limits
 from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.guess.facts.names import telling_words
 from claimcheck.guess.facts.records import PATH, Records
-from claimcheck.importers.importing import Understood
+from claimcheck.importers.source import Understood
 from claimcheck.io.folders import is_audit_page
 from claimcheck.posts.loading import OpenPost
 

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import groupby, pairwise
+from itertools import filterfalse, groupby, pairwise
 
 import numpy as np
 from attrs import frozen
@@ -88,7 +88,7 @@ def words_of(text: str) -> tuple[str, ...]:
     """`AvgLatencyMs`, `avg_latency_ms` and "Average latency (ms)" give the same words."""
     text = _HUMP.sub(" ", text).replace("_", " ")
     if not text.isascii():
-        text = "".join(one for one in unicodedata.normalize("NFKD", text) if not unicodedata.combining(one))
+        text = "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", text)))
     return tuple(map(_standard, _WORD.findall(_PHRASE.sub(_as_word, text.casefold()))))
 
 

@@ -30,8 +30,9 @@ class Column:
     """One metric's scores, with what is the same for every grouping."""
 
     def __init__(self, values: Floats) -> None:
-        self.values, self.known, self.filled = values, ~np.isnan(values), np.nan_to_num(values)
-        self.kinds = {"", "binary" if np.isin(self.filled, (0, 1)).all() else "graded", "gaps" * (not self.known.all())}
+        self.values, self.known = values, 1.0 - np.isnan(values)
+        self.filled = np.where(self.known, values, 0)
+        self.kinds = {"", "graded" * bool((self.filled != (self.filled > 0)).any()), "gaps" * (not self.known.all())}
 
     @cached_property
     def order(self) -> Codes:
@@ -42,9 +43,8 @@ class Grouped:
     """One metric's scores under one grouping."""
 
     def __init__(self, column: Column, codes: Codes) -> None:
-        self.column, self.codes = column, codes
-        self.n = np.bincount(codes, column.known).astype(np.float64)
-        self.sum = np.where(self.n > 0, np.bincount(codes, column.filled), np.nan)
+        self.column, self.codes, self.n = column, codes, np.asarray(np.bincount(codes, column.known), np.float64)
+        self.sum = np.where(self.n, np.bincount(codes, column.filled), np.nan)
         self.mean = self.sum / self.n
 
     @cached_property
@@ -53,16 +53,17 @@ class Grouped:
         return np.where(self.n > 1, np.bincount(self.codes, residuals**2), np.nan)
 
     @cached_property
-    def _sorted(self) -> Floats:
-        order = self.column.order
-        by_group = np.argsort(self.codes[order].astype(np.uint16), kind="stable")
-        return np.append(self.column.values[order[by_group]], np.nan)
+    def _sorted(self) -> tuple[Floats, Codes]:
+        """The scores by group and size, and where each group starts. One with none starts at a NaN."""
+        order, starts = self.column.order, np.where(self.n, self.n.cumsum() - self.n, -1).astype(np.intp)
+        by_group = self.codes[order].astype(np.uint16).argsort(kind="stable")
+        return np.append(self.column.values[order[by_group]], np.nan), starts
 
     def at(self, position: Floats) -> Floats:
         """The score at a position among each group's sorted ones, interpolated."""
-        starts, position = np.cumsum(self.n) - self.n, np.clip(position, 0, np.maximum(self.n - 1, 0))
-        low, high = (self._sorted[(starts + end(position)).astype(np.intp)] for end in (np.floor, np.ceil))
-        return np.where(self.n > 0, low + (high - low) * (position % 1), np.nan)
+        (scores, starts), (part, whole) = self._sorted, np.modf(np.maximum(np.minimum(position, self.n - 1), 0))
+        low = scores[places := starts + whole.astype(np.intp)]
+        return low + (scores[places + (part > 0)] - low) * part if part.any() else low
 
 
 class Summary(NamedTuple):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -10,15 +10,12 @@ from itertools import islice
 from attrs import evolve, frozen
 
 from claimcheck import limits
-from claimcheck.claims.claim import ClaimsFile
 from claimcheck.claims.explaining import last_digit_slip
-from claimcheck.claims.project import Project
 from claimcheck.core.check import FAIL
-from claimcheck.errors import ClaimcheckError, count, shorten
+from claimcheck.errors import count, shorten
 from claimcheck.guess.facts.facts import METRIC, Fact, Facts
 from claimcheck.guess.facts.names import words_of
 from claimcheck.guess.facts.records import Records, is_repeat
-from claimcheck.guess.facts.saved import records_of_run
 from claimcheck.guess.match.cells import TableMeaning
 from claimcheck.guess.match.derived import derive
 from claimcheck.guess.match.figures import Figure
@@ -166,32 +163,3 @@ def _has_a_match(index: FactIndex, slot: Slot, fact: Fact) -> bool:
         if other.records is not fact.records and slot.luck < 0.005 and other.words >= fact.names[METRIC].words:
             return True
     return False
-
-
-def bind_to_runs(project: Project, name: str, reads_tables: bool = True) -> BoundPost:
-    """One of a project's posts against its runs."""
-    catalog = project.catalog
-    if not (runs := catalog.readable()) and not project.claims.data:
-        for run in catalog.names():
-            catalog.run(run)
-        raise ClaimcheckError(f"no runs in {catalog.place}; make one with 'claimcheck import', or use --runs")
-    opened = project.opened(name)
-    records = [own for run in runs for own in records_of_run(run, cuts_in(opened.post.text))]
-    # A lone run's main system goes by its row's name too.
-    rows = {run.default_row: run.name for run in runs if len(runs) == 1 and run.default_row}
-    index = index_for(opened.post.text, records, rows | _aliases_of(project.claims))
-    return bind(opened, index, reads_tables=reads_tables)
-
-
-def _aliases_of(claims: ClaimsFile) -> dict[str, str]:
-    """The author's own words for runs and metrics: those under `names`, and the labels of claimed tables."""
-    meanings: dict[str, list[set[str]]] = defaultdict(list)
-    for claim in claims.good:
-        for label in (claim.cell.row, claim.cell.column) if claim.cell else ():
-            groups = (value for _, values in claim.reading.where for value in values)
-            meanings[label].append({*filter(None, (claim.run or claim.b, claim.metric, claim.measurement)), *groups})
-    found = {label: " ".join(sorted(set.intersection(*own))) for label, own in meanings.items() if len(own) > 1}
-    for name, fields in claims.names.items():
-        values = (one for value in fields.values() for one in (value.values() if isinstance(value, dict) else [value]))
-        found[name] = " ".join(map(str, values))
-    return {name: meaning for name, meaning in found.items() if meaning and words_of(name)}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,8 @@ class FactIndex:
         # Runs are saved for the post. A repository's files may be of all that was ever tried.
         self.has_many_experiments = len({sheet.records for sheet in facts.rows if not sheet.records.is_saved}) > 1
         self._has_one_metric = len({metric for sheet in facts.rows for metric in sheet.records.scores}) == 1
+        self._is_blank = np.array([not name.value for name in facts.names])
+        self._has_word = cache(lambda word: np.array([word in name.words for name in facts.names]))
         # Words name neither one item nor the mean of a summary's lines.
         names: dict[object, list[Name]] = defaultdict(list)
         for name in facts.names:
@@ -72,8 +75,9 @@ class FactIndex:
         """The one figure that the words name. Items outrank a summary, and other files that disagree name none."""
         found: dict[int, list[list[Figure]]] = {}
         spoken = {sheet for text in lookup.texts for sheet, at in self.names.named(text) if at != SUMMARY}
+        summary = self._summary(lookup.texts)
         for sheet, words in (item for item in self._words.items() if item[0] in spoken):
-            facts = [] if self.names.unexplained(lookup.own, words) else self._in_sheet(sheet, lookup)
+            facts = [] if self.names.unexplained(lookup.own, words) else self._in_sheet(sheet, lookup, summary)
             if facts and self._is_all_said(facts[0], lookup):
                 left = sum(len(self.names.unexplained(text, facts[0].words)) for text in lookup.texts)
                 found.setdefault(left, []).append(list(map(Figure.of, facts)))
@@ -108,9 +112,8 @@ class FactIndex:
                 break
         return "mean"
 
-    def _in_sheet(self, sheet: Sheet, lookup: Lookup) -> list[Fact]:
-        facts, summary = self.facts, self._summary(lookup.texts)
-        texts = [f"{text} {summary}" for text in lookup.texts]
+    def _in_sheet(self, sheet: Sheet, lookup: Lookup, summary: str) -> list[Fact]:
+        facts, texts = self.facts, [f"{text} {summary}" for text in lookup.texts]
         dimensions = (*range(len(sheet.axes)), METRIC, OUTER, INNER)
         places = ((text, at) for text in texts[::-1] for own, at in self.names.named(text) if own is sheet)
         said = {at: own for text, at in places if at in dimensions and (own := self.said_in(text, sheet, at))}
@@ -120,17 +123,15 @@ class FactIndex:
         if not said or any(len(names) > 1 for names in said.values()):
             return []
         rows = facts.having(sheet, (names[0] for names in said.values()))
-        if not sheet.is_stated:
-            numbers = [one for one in set(facts.table[rows, SUMMARY].tolist()) if summary in facts.names[one].words]
-            rows = rows[np.isin(facts.table[rows, SUMMARY], numbers)]
+        rows = rows if sheet.is_stated else rows[self._has_word(summary)[facts.table[rows, SUMMARY]]]
         unit = lookup.unit if METRIC not in said and is_physical(lookup.unit) else None
         if unit and any(conversion(own, unit) for own in facts.by_value):
             is_in_unit = np.array([bool(conversion(measure.unit, unit)) for _, measure in facts.measures])
             rows = rows[is_in_unit[facts.measure_of[rows]]]
         for at in (at for at in dimensions if at not in said):
             # What is not said is all of them, or else the only one.
-            if len(rows) and np.ptp(present := facts.table[rows, at]):
-                rows = rows[np.isin(present, [one for one in set(present.tolist()) if not facts.names[one].value])]
+            if len(rows) > 1 and ((present := facts.table[rows, at]) != present[0]).any():
+                rows = rows[self._is_blank[present]]
         found = (fact for fact in map(facts.fact, rows.tolist()) if summary in _summaries_of(fact))
         return sorted(found, key=lambda fact: fact.names[SUMMARY].cost)
 
