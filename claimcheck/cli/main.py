@@ -317,7 +317,7 @@ def _audit(text: Text, options: Options) -> Outcome:
 
     verbose, output = options.pop("verbose", False), options.pop("output", None)
     if output is not None:
-        from claimcheck.render.audits import check_output, write_page
+        from claimcheck.render.audited import check_output, write_page
 
         check_output(output)
     options["data"] = options.get("data") or None

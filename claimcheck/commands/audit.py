@@ -31,8 +31,7 @@ from claimcheck.core.units import find_metric
 from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.assertions import entries_of, parts_of
 from claimcheck.guess.facts.finding import FilesRead, likeliest
-from claimcheck.guess.facts.records import Instructions, Records, records_of
-from claimcheck.guess.facts.saved import records_of_run
+from claimcheck.guess.facts.records import Instructions, Records, records_of, records_of_run
 from claimcheck.guess.match.binder import BoundPost, bind, cuts_in, index_for
 from claimcheck.guess.match.findings import PostFindings
 from claimcheck.guess.match.leads import leads_of, why_no_leads

@@ -178,7 +178,8 @@ class CellReader:
 def _with_unit(text: str, mark: str | None) -> tuple[float, str | None] | str:
     """As `_number`, for a cell that is more than plain digits."""
     text = re.sub(r"\s?[€$£]$", "", text)
-    found = find_numbers(text, mark or ".") if len(text) < 60 and re.match(r"[-+−–$€£]{0,2}\s?[.,]?\d", text) else []
+    is_like = len(text) < 60 and re.match(r"(?!\d+[-:/_]\d)[-+−–$€£]{0,2}\s?[.,]?\d", text)  # not a date or a time
+    found = find_numbers(text, mark or ".") if is_like else []
     if len(found) != 1 or (found[0].start, found[0].end) != (0, len(text)):
         return _NOT_A_NUMBER
     number = found[0]

@@ -13,7 +13,7 @@ BOLD, CODE, STRUCK, DATE, ITALIC, QUOTED = 1, 2, 4, 8, 16, 32
 # A reference or a citation, which shows nothing, stood after this character or before it.
 REFERENCE_AFTER, REFERENCE_BEFORE = 64, 128
 _SENTENCE_END = re.compile(
-    r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bca)(?<!pprox)(?<!\bFig)(?<!\bp\.p)[.!?][\"')”’]*\s|[。！？]"
+    r"[.!?](?<!\bvs.)(?<!\be\.g.)(?<!\bi\.e.)(?<!\bal.)(?<!\bca.)(?<!pprox.)(?<!\bFig.)(?<!\bp\.p.)[\"')”’]*\s|[。！？]"
 )
 
 

@@ -5,14 +5,20 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
+from pathlib import PurePosixPath
 from typing import NamedTuple
+
+import numpy as np
 
 from claimcheck.claims.quoting import Assertion, Entry, prose_entry
 from claimcheck.claims.tabling import table_entries
 from claimcheck.core.check import FAIL
 from claimcheck.core.figures import STATISTICS
+from claimcheck.core.samples import PERCENTILES
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical, usual_direction
-from claimcheck.guess.facts.saved import selection_of
+from claimcheck.guess.facts.facts import Fact
+from claimcheck.guess.facts.records import FILE, ORIGINS, PLACE
+from claimcheck.guess.facts.sheets import AVERAGE, COUNT, STATED
 from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.derived import CORRECTED
 from claimcheck.guess.match.figures import OPERATIONS, Figure
@@ -62,7 +68,7 @@ def entries_of(bound: BoundPost, parts: Sequence[Part], is_wanted: Callable[[Ass
 def _subject_of(figure: Figure) -> tuple[Entry, str] | None:
     """The fields of a claim on a figure, and its key; None if no claim can say it."""
     if figure.fact:
-        return selection_of(figure.fact)
+        return _selection_of(figure.fact)
     terms = [term for term in map(_subject_of, figure.operands) if term and "formula" not in term[0]]
     if not (operation := figure.operation) or len(terms) < len(figure.operands):
         return None
@@ -73,6 +79,31 @@ def _subject_of(figure: Figure) -> tuple[Entry, str] | None:
     formula = {"total": " + ".join(own), "mean": f"mean({', '.join(own)})"}.get(operation)
     formula = formula or (OPERATIONS[operation].formula.format(*own) if operation in OPERATIONS else None)
     return ({"formula": formula.replace("−", "-"), "terms": own}, "value") if formula else None
+
+
+def _selection_of(fact: Fact) -> tuple[Entry, str] | None:
+    """The fields of a claim on a fact, and its key. For a file that is no run, they are those of its import."""
+    records, (metric, summary, detail) = fact.records, fact.asked
+    own = {axis.name: name.value for axis, name in fact.group.items()}
+    if FILE not in own or len(fact.files) > 1 or fact.sheet.is_stated == records.has_items:
+        return None
+    run = own[FILE] if records.is_saved else re.sub(r"[^\w.+-]+", "-", PurePosixPath(own[FILE]).name).strip("-.")
+    where = {axis: value for axis, value in own.items() if axis not in ORIGINS}
+    if summary == STATED:
+        return {"run": "-".join([run, *where.values()]), "measurement": metric}, "value"
+    metric = metric or next((name for name, one in records.scores.items() if not np.isnan(one[fact.rows]).any()), "")
+    if metric not in records.scores or "(model)" in where:
+        return None
+    entry: Entry = {"run": run, "metric": metric, **records.metrics[metric].claimed_as}
+    entry |= {"where": where} if where else {}
+    entry |= {"missing": "skip"} if np.isnan(fact.scores).any() else {}
+    entry |= {"over": own[PLACE]} if records.is_saved and PLACE in own else {}
+    if summary in ("mean", AVERAGE):
+        return entry | ({"average": detail} if summary == AVERAGE else {"missing": "zero"} if detail else {}), "value"
+    if summary in ("sum", "sd", "se", COUNT):
+        return None if detail else (entry, summary)
+    is_known = summary != "distinct" and detail in ("", *PERCENTILES)
+    return (entry | {"summary": summary} | ({"percentile": detail} if detail else {}), "value") if is_known else None
 
 
 def _pair(*sides: Figure) -> Entry | None:

@@ -21,7 +21,7 @@ from claimcheck.guess.draft.assertions import Drafted, entries_of, parts_of
 from claimcheck.guess.draft.fitting import Fitter, names_taught
 from claimcheck.guess.draft.following import Follower
 from claimcheck.guess.facts.names import words_of
-from claimcheck.guess.facts.saved import records_of_run
+from claimcheck.guess.facts.records import records_of_run
 from claimcheck.guess.match.binder import BoundPost, bind, cuts_in, index_for
 from claimcheck.guess.match.vocabulary import NOISE, says
 from claimcheck.io.jsontext import extend_member

@@ -7,7 +7,8 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import filterfalse, groupby, pairwise
+from itertools import chain, filterfalse, pairwise
+from operator import itemgetter
 
 import numpy as np
 from attrs import frozen
@@ -148,10 +149,11 @@ class Names:
         self._joined: dict[str, set[str]] = defaultdict(set)
         for at, (name, words) in enumerate(texts):
             rarities = {word: _rarity(word, uses[name.dimension, word], rivals[name.dimension]) for word in words}
+            whole = sum(rarities.values())
             for word, rarity in rarities.items():
-                self._entries[word].append((at, rarity / sum(rarities.values()), rarity))
-            for run in _runs(words):
-                self._joined["".join(run)].update(run)
+                self._entries[word].append((at, rarity / whole, rarity))
+            for joined, run in _runs(words).items():
+                self._joined[joined].update(run)
         self._vocabulary, self._known = sorted(self._entries), frozenset({*self._entries, *self._joined})
         self._owners, self._costs = np.array([name.number for name, _ in texts]), np.array([one.cost for one in names])
         numbers: dict[object, int] = {}
@@ -163,9 +165,9 @@ class Names:
     def _matched(self, text: str) -> dict[str, float]:
         """The names' words that a text has, with their worth: as they are, run together or apart, or loosely."""
         words = words_of(text)
-        found = dict(sorted((pair for word in words for pair in self._loosely(word)), key=lambda pair: pair[1]))
+        found = dict(sorted(chain(*map(self._loosely, words)), key=itemgetter(1)))
         meant = (word for alias, meaning in self._aliases.items() if alias in _spaced(text) for word in meaning)
-        for word in (*words, *map("".join, _runs(words)), *meant):
+        for word in filter(self._known.__contains__, (*words, *_runs(words), *meant)):
             found |= dict.fromkeys([*self._joined.get(word, ()), *[word] * (word in self._entries)], 1.0)
         return found
 
@@ -226,7 +228,7 @@ class Names:
     def unknown(self, text: str, known: Words | None = None) -> set[str]:
         """The words of a text that no name has as they stand."""
         words, known = words_of(text), self._known if known is None else known
-        explained = {word for run in _runs(words) if "".join(run) in known for word in run}
+        explained = {word for joined, run in _runs(words).items() if joined in known for word in run}
         for alias, meaning in self._aliases.items():
             explained.update(alias.split() if alias in _spaced(text) and known.issuperset(meaning) else ())
         return {word for word in words if word not in known} - explained - FILLER
@@ -237,10 +239,11 @@ def _spaced(text: str) -> str:
 
 
 @lru_cache(maxsize=1 << 12)
-def _runs(words: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """Each two or three words in a row, which a name may have run together."""
-    stretches = [tuple(own) for is_word, own in groupby(words, lambda word: not word[0].isdigit()) if is_word]
-    return [own[at : at + size] for size in (2, 3) for own in stretches for at in range(len(own) - size + 1)]
+def _runs(words: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """Each two or three words in a row, by what they are when a name has run them together."""
+    runs = (*pairwise(words), *zip(words, words[1:], words[2:], strict=False))
+    numbers = {word for word in words if word[0].isdigit()}
+    return {"".join(run): run for run in runs if numbers.isdisjoint(run)}
 
 
 def _rarity(word: str, uses: int, rivals: int) -> float:

@@ -1,15 +1,16 @@
-"""A table's columns by what they are good for: names to group by, scores, and the scores that they only imply."""
+"""A table's or a run's columns by their use: names to group by, scores, and the scores that they only imply."""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
-from attrs import define, field, frozen
+from attrs import define, evolve, field, frozen
 
-from claimcheck.core.estimates import Floats
+from claimcheck.core.estimates import Floats, pass_at
 from claimcheck.core.units import conversion, find_metric, standard_unit, unit_in_name, usual_direction
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers import roles
@@ -18,7 +19,7 @@ from claimcheck.importers.delimited import UNNAMED_INDEX
 from claimcheck.importers.json_records import KEY, NAME_LENGTH
 from claimcheck.importers.source import Table, id_column, plain_name
 from claimcheck.importers.totals import drop_totals
-from claimcheck.runs.run import MetricInfo
+from claimcheck.runs.run import MetricInfo, Run, System
 
 # Labels that every record has: the parts of its file's path, and its place in that file.
 FOLDER, FILE, REPEAT, PLACE = ORIGINS = ("(folder)", "(file)", "(repeat)", "(place)")
@@ -80,14 +81,14 @@ class Instructions:
         return Metric(unit or "", better or "", is_implied)
 
 
-def empty_records(size: int, file: str, place: str, name: str | None) -> Records:
+def _empty_records(size: int, file: str, place: str, name: str | None) -> Records:
     path = PurePosixPath(_REPEAT.sub("", file.replace("\\", "/")))
     stem = re.sub(r"(?i)(?:\.(?:csv|tsv|jsonl?|txt|eval|gz))+$", "", path.name)
     parts = ("/".join(path.parent.parts[-4:]), name or stem, " ".join(_REPEAT.findall(file)), place.strip("[]."), file)
     return Records(size, {origin: [text] * size for origin, text in zip((*ORIGINS, PATH), parts, strict=True)})
 
 
-def corpora(columns: Mapping[str, Sequence[str]]) -> set[str]:
+def _corpora(columns: Mapping[str, Sequence[str]]) -> set[str]:
     return {text for name, cells in columns.items() if roles.CORPUS.fullmatch(name) for text in cells if text}
 
 
@@ -104,12 +105,12 @@ def records_of(table: Table, instructions: Instructions) -> Iterator[Records]:
     _tidy(table, choices)
     if not (size := len(table)):
         return
-    records = empty_records(size, table.file, str(table.conditions.get("place", "")), instructions.name)
+    records = _empty_records(size, table.file, str(table.conditions.get("place", "")), instructions.name)
     named = {key: table.conditions[key] for key in ("model", "task") if key in table.conditions}
     records.labels |= {key: [str(text)] * size for key, text in (named | {"row": choices.row or ""}).items()}
     words = _add_columns(records, table, instructions)
     _bind_time_unit(records)
-    records.corpus = corpora(records.labels)
+    records.corpus = _corpora(records.labels)
     _find_items(records, table, choices)
     if table.metrics is None and not choices.metrics:
         for name, scores in list(_implied(records, words, instructions.cuts)):
@@ -292,3 +293,39 @@ def _joined(members: list[Records]) -> Records:
         for name, pairs in whole.answers.items():
             pairs += part.answers.get(name, [("", "")] * part.size)
     return whole
+
+
+def records_of_run(run: Run, cuts: Sequence[int]) -> Iterator[Records]:
+    for row in run.rows if len(run.queries) else ():
+        system, trials = run.pick(row), run.rows[row].trials
+        records = _of_system(system, "", dict(system.scores))
+        records.labels |= {name: [one or "" for one in values.tolist()] for name, values in run.labels.items()}
+        records.labels[ITEM] = run.queries.astype(str).tolist()
+        for (metric, lines), k in product(trials.items(), cuts):
+            if k <= len(lines) and np.isin(np.nan_to_num(lines), (0, 1)).all():
+                chances = pass_at((~np.isnan(lines)).sum(axis=0) * 1.0, np.nansum(lines, axis=0), k)
+                claimed_as = {"metric": metric, "reduce": f"pass@{k}"}
+                records.add(f"{metric}.pass@{k}", chances, evolve(records.metrics[metric], claimed_as=claimed_as))
+        yield records
+        # The spread of a table's "mean ± deviation" is mostly that of the trials' means.
+        means = {name: np.nanmean(lines, axis=1) for name, lines in trials.items() if not np.isnan(lines).all(1).any()}
+        if len(set(map(len, means.values()))) == 1:
+            yield _of_system(system, "trials", means)
+    if run.measurements:
+        records = evolve(_empty_records(1, "", "", run.name), is_saved=True)
+        records.labels[PATH] = [run.file]
+        for name, measurement in run.measurements.items():
+            records.add(name, np.array([measurement.value]), Metric(measurement.unit or ""))
+        yield records
+
+
+def _of_system(system: System, over: str, scores: dict[str, Floats]) -> Records:
+    run, size = system.run, len(next(iter(scores.values()), system.run.queries))
+    records = evolve(_empty_records(size, "", over, system.name), has_items=True, is_saved=True)
+    records.labels[PATH], records.kept_apart = [run.file] * size, {FILE, PLACE}
+    for name, own in scores.items():
+        records.add(name, own, Metric(run.info(name).unit or "", run.info(name).better or ""))
+    records.corpus = _corpora({key: [str(text)] for key, text in system.conditions.items()})
+    if isinstance(model := system.conditions.get("model"), str):
+        records.labels["(model)"] = [model] * size
+    return records

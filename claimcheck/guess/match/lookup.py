@@ -49,6 +49,7 @@ class FactIndex:
         # Runs are saved for the post. A repository's files may be of all that was ever tried.
         self.has_many_experiments = len({sheet.records for sheet in facts.rows if not sheet.records.is_saved}) > 1
         self._has_one_metric = len({metric for sheet in facts.rows for metric in sheet.records.scores}) == 1
+        self.words = words_in(name for name in facts.names if name.dimension[1] != SUMMARY)
         self._is_blank = np.array([not name.value for name in facts.names])
         self._has_word = cache(lambda word: np.array([word in name.words for name in facts.names]))
         # Words name neither one item nor the mean of a summary's lines.
@@ -85,7 +86,8 @@ class FactIndex:
             return None
         best, *others = sorted(found[min(found)], key=lambda figures: figures[0].basis != RECOMPUTED)
         (fact,), differing = best[0].facts, {other[0].basis for other in others if not best[0].agrees_with(other[0])}
-        is_said = any(fact.names[METRIC] in self.said_in(f"{text} mean", fact.sheet, METRIC) for text in lookup.texts)
+        texts = self._with("mean", lookup.texts)
+        is_said = any(fact.names[METRIC] in self.said_in(text, fact.sheet, METRIC) for text in texts)
         is_sure = (is_said or is_physical(lookup.unit) or self._has_one_metric) and self._is_whole(fact, lookup.texts)
         return None if fact.basis in differing else Named(best, is_sure and not differing)
 
@@ -112,8 +114,12 @@ class FactIndex:
                 break
         return "mean"
 
+    def _with(self, summary: str, texts: Sequence[str]) -> Sequence[str]:
+        """A file's column may have its summary in its name, as "latency_mean" has."""
+        return [f"{text} {summary}" for text in texts] if summary in self.words else texts
+
     def _in_sheet(self, sheet: Sheet, lookup: Lookup, summary: str) -> list[Fact]:
-        facts, texts = self.facts, [f"{text} {summary}" for text in lookup.texts]
+        facts, texts = self.facts, self._with(summary, lookup.texts)
         dimensions = (*range(len(sheet.axes)), METRIC, OUTER, INNER)
         places = ((text, at) for text in texts[::-1] for own, at in self.names.named(text) if own is sheet)
         said = {at: own for text, at in places if at in dimensions and (own := self.said_in(text, sheet, at))}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import pairwise, product
 
 from claimcheck import limits
@@ -26,6 +26,7 @@ _TIED, _NEAR = r"(?i)\s*(?:[a-z]+\s*)?[(=,:（]\s*(?:an?\s|by\s)?", 60
 class Prose:
     def __init__(self, vocabulary: Vocabulary, cells: PostCells, verdicts: dict[Slot, Verdict]) -> None:
         self._vocabulary, self._index, self._cells, self._verdicts = vocabulary, vocabulary.index, cells, verdicts
+        self._repeated = cache(cells.repeated)
 
     def bind(self, sentences: Sequence[Sentence]) -> dict[Sentence, list[Statement]]:
         """Gives each number its verdict, and returns what each sentence states in words."""
@@ -115,7 +116,7 @@ class Prose:
         if any(map(self._vocabulary.is_unknown, PLACE.findall(slot.labels[0]))):
             return None
         figures = filter(None, (self._verdicts[other].figure for other in sentence.slots if other is not slot))
-        return self._cells.repeated(slot, [one.source for one in figures if one.source and one.source.in_table])
+        return self._repeated(slot, tuple(one.source for one in figures if one.source and one.source.in_table))
 
     @cached_property
     def _sizes(self) -> dict[float, Figure]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from attrs import evolve, frozen
 
@@ -73,7 +73,7 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
         "a bound may be a setting, as in 'at 50% or more'": printed.bound,
         "it has more digits than the file that would confirm it": gap
         <= (figure.slack + abs(figure.skew)) * factor * 0.99,
-        "it may come from another method or from resampling": gap <= figure.leeway * factor,
+        "it may come from another method or from resampling": gap <= figure.leeway() * factor,
         "a bare 0 may stand for a setting, or for none": slot.is_count and not printed.value,
         "it is a percentage, and the figure that it seems to be about is not": printed.unit == PERCENT
         and abs(printed.value) <= 100 < abs(value),
@@ -84,15 +84,16 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
 
 def worked_out(slot: Slot, operation: str, operands: Sequence[Verdict]) -> Figure | None:
     """Arithmetic on other numbers of the post. Authors often do it on the rounded ones, which is no FAIL."""
-    figure = combined(operation, [verdict.operand for verdict in operands])
-    if figure is None or not slot.factors(figure.unit):
-        return None
-    if figure.fits(slot) or any(verdict.status == FAIL for verdict in operands):
-        return figure
-    if not (rounded := combined(operation, [Figure.printed_at(verdict.slot) for verdict in operands])):
-        return figure
+    figure = combined(operation, [one.operand for one in operands], partial(_rounding_of, operation, operands))
+    return figure if figure and slot.factors(figure.unit) else None
+
+
+def _rounding_of(operation: str, operands: Sequence[Verdict]) -> float:
+    printed = [Figure.printed_at(verdict.slot) for verdict in operands]
+    if any(verdict.status == FAIL for verdict in operands) or not (rounded := combined(operation, printed)):
+        return 0.0
     # A whole number may be a rounded mean as well as a count, and an arrow may be a sign or mark a high score.
     blurred = combined(operation, [evolve(Figure.printed_at(one.slot), slack=one.slot.reach) for one in operands])
     has_arrow = any(re.search("[↑↓▲▼]", verdict.slot.printed.text) for verdict in operands)
     is_count = operation == "total" or any(verdict.slot.mark for verdict in operands)
-    return evolve(figure, leeway=math.inf if has_arrow or not blurred else (rounded if is_count else blurred).slack)
+    return math.inf if has_arrow or not blurred else (rounded if is_count else blurred).slack

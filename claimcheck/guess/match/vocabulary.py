@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from claimcheck.guess.facts.facts import SUMMARY
 from claimcheck.guess.facts.names import SUMMARY_CUES, telling_words, words_of
 from claimcheck.guess.match.lookup import FactIndex
 from claimcheck.posts.post import Post
@@ -88,8 +87,7 @@ PLACE = re.compile(r"\b[Oo]n (?:the )?([A-Za-z]*[A-Z][\w.@-]*\w)")
 
 class Vocabulary:
     def __init__(self, index: FactIndex, post: Post) -> None:
-        self.index = index
-        self._names = {word for name in index.facts.names if name.dimension[1] != SUMMARY for word in name.words}
+        self.index, self._names = index, set(index.words)
         # What the whole post is about: the files' data set, or else a name in its title.
         corpora = [one for sheet in index.facts.rows for one in sheet.records.corpus]
         titles = [block.text for block in post.blocks if block.tag == "h1"][:1]
