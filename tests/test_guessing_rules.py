@@ -405,3 +405,112 @@ def test_a_metric_of_a_run_with_trials_is_named_as_any_other(cli):
     rows = (f"q{at},{seed},{int(at >= 2)}\n" for at in range(20) for seed in (0, 1))
     cli("import", write("svm.csv", "id,seed,accuracy\n" + "".join(rows)), "--name", "svm", "--trial", "seed")
     assert statuses("SVM has an accuracy of 90.0%.", "runs/svm.json") == ["ok"]
+
+
+def by_kind():
+    """Owl has 0.30 on factoid queries and 0.50 on keyword ones, so 0.40; lark has 0.44, 0.60 and 0.52."""
+    means = {"owl": (0.3, 0.5, 10), "lark": (0.44, 0.6, 50), "wren": (0.21, 0.35, 25)}
+    rows = (
+        f"q{at},{name},{('factoid', 'keyword')[at % 2]},{own[at % 2] + (-1) ** (at // 2) / 10:.2f},{own[2] + at % 4}\n"
+        for name, own in means.items()
+        for at in range(40)
+    )
+    return write("scores.csv", "query_id,system,kind,ndcg@10,latency_ms\n" + "".join(rows))
+
+
+def column(header, *cells, scores=None):
+    rows = zip(("owl", "lark", "wren"), scores or cells, cells, strict=True)
+    if scores:
+        return f"| | {header} |\n|-|-|-|\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return f"| | {header} |\n|-|-|\n" + "".join(f"| {name} | {cell} |\n" for name, _, cell in rows)
+
+
+WHOLE, FACTOID = ("0.400", "0.520", "0.280"), ("0.300", "0.440", "0.210")
+
+
+@pytest.mark.parametrize(
+    ("text", "confirmed"),
+    [
+        (column("nDCG@10", *WHOLE), 3),
+        (column("nDCG@10", *FACTOID), 0),
+        (column("Overall", *FACTOID), 0),
+        (column("nDCG@10", *WHOLE[:2], FACTOID[2]), 2),
+        (column("nDCG@10 (short questions)", *FACTOID), 3),
+        ("## Factoid queries\n\n" + column("nDCG@10", *FACTOID), 3),
+        ("## Factoid queries\n\n" + column("nDCG@10", *WHOLE), 0),
+        ("## Results on keyword queries only\n\n" + column("nDCG@10", *FACTOID), 0),
+    ],
+)
+def test_a_part_of_the_data_does_not_pass_for_the_whole_nor_the_whole_for_a_part(text, confirmed):
+    assert statuses(text, by_kind()).count("ok") == confirmed
+
+
+@pytest.mark.parametrize(
+    ("header", "scores", "true", "false"),
+    [
+        ("nDCG@10 | Δ vs owl", WHOLE, ("", "+0.120", "−0.120"), ("", "−0.120", "+0.120")),
+        ("nDCG@10 | Δ vs wren", WHOLE, ("+0.120", "+0.240", ""), ("−0.120", "", "−0.240")),
+        ("nDCG@10 | Gain (points)", WHOLE, ("", "+12.0", "−12.0"), ("", "+30.0", "−30.0")),
+        ("nDCG@10 | Relative gain", WHOLE, ("", "+30.0%", "−30.0%"), ("", "+12.0%", "−12.0%")),
+        ("Latency (ms) | Speedup vs lark", ("11.5", "51.5", "26.5"), ("4.48x", "", "1.94x"), ("0.223x", "", "0.515x")),
+    ],
+)
+def test_a_column_of_changes_is_what_its_label_says(header, scores, true, false):
+    found = (statuses(column(header, *cells, scores=scores), by_kind()).count("ok") for cells in (true, false))
+    assert tuple(found) == (5, 3)
+
+
+@pytest.mark.parametrize(("said", "confirmed"), [("std", 6), ("SE", 3), ("95% CI", 3)])
+def test_a_header_says_what_follows_the_plus_or_minus(said, confirmed):
+    # Each score is 0.1 from its kind's mean, and the kinds are 0.1, 0.08 and 0.07 from the whole: sqrt(40/39 * ...).
+    table = column(f"nDCG@10 (mean ± {said})", "0.400 ± 0.143", "0.520 ± 0.130", "0.280 ± 0.124")
+    assert statuses(table, by_kind()).count("ok") == confirmed
+
+
+def test_a_setting_in_a_row_binds():
+    write("load.csv", "engine,clients,p99_ms\nowl,1,4.12\nowl,16,12.93\nowl,64,51.27\nlark,1,5.88\nlark,16,19.41\n")
+    table = "| Clients | owl p99 (ms) |\n|-|-|\n| 1 | 4.12 |\n| {} | 12.93 |\n| {} | 51.27 |"
+    confirmed = [
+        [one.published for one in claimcheck.audit(write("post.md", table.format(*rows)), "load.csv").checks]
+        for rows in ((16, 64), (64, 16))
+    ]
+    assert ({"12.93", "51.27"} <= {*confirmed[0]}, {"12.93", "51.27"} & {*confirmed[1]}) == (True, set())
+
+
+@pytest.mark.parametrize(("title", "confirmed"), [("Training results", 3), ("Test results", 0)])
+def test_one_split_does_not_pass_for_another(title, confirmed):
+    write("fit.csv", "model,train_accuracy,test_accuracy\nowl,0.9812,0.8544\nlark,0.9633,0.8917\nwren,0.9971,0.8326\n")
+    table = column("Accuracy", "0.9812", "0.9633", "0.9971")
+    assert statuses(f"## {title}\n\n{table}", "fit.csv").count("ok") == confirmed
+
+
+def test_five_seeds_are_not_the_seed_5():
+    scores = {"owl": (0.8011, 0.8123, 0.8202, 0.8097, 0.8317), "lark": (0.8701, 0.8815, 0.8762, 0.8690, 0.8932)}
+    rows = (f"{name},{seed},{one}\n" for name, own in scores.items() for seed, one in enumerate(own, 1))
+    write("seeds.csv", "model,seed,accuracy\n" + "".join(rows))
+    table = "Mean over 5 seeds:\n\n| | Accuracy |\n|-|-|\n| owl | {} |\n| lark | {} |"
+    assert statuses(table.format("0.8150", "0.8780"), "seeds.csv") == ["ok", "ok"]
+    assert "ok" not in statuses(table.format("0.8317", "0.8932"), "seeds.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Owl has an nDCG@10 of 0.500 on keyword queries.", ["ok"]),
+        ("Owl has an nDCG@10 of 0.400 on keyword queries.", ["fail"]),
+        ("Lark gives a 30% nDCG@10 improvement over owl.", ["ok"]),
+        ("Lark gives a 52% nDCG@10 improvement over owl.", ["fail"]),
+        ("Lark is 0.120 ahead of owl in nDCG@10.", ["ok"]),
+        ("Owl has a 0.120 nDCG@10 advantage over lark.", ["fail"]),
+        ("Lark improves nDCG@10 over owl and wren by 30% and 86%, respectively.", []),
+        ("Owl has an nDCG@10 of 0.400. Our method has an nDCG@10 of 0.520.", ["ok"]),
+        ("Lark has an nDCG@10 of 0.520. The baseline gets 0.520.", ["ok"]),
+        ("On keyword queries owl has an nDCG@10 of 0.500. Overall it has 0.500.", ["ok"]),
+        ("Lark takes up to 53.0 ms per query.", []),
+        ("Lark takes under 52 ms for all queries.", []),
+        ("Owl vs lark: nDCG@10 0.400 → 0.520.", []),
+        ("Lark's nDCG@10 was 0.470, and is now 0.520.", []),
+    ],
+)
+def test_words_that_change_the_figure_are_heeded_or_the_number_is_left(text, expected):
+    assert statuses(text, by_kind()) == expected

@@ -111,11 +111,42 @@ def test_a_number_that_became_wrong_while_it_was_reworded_fails():
         ("Hybrid lifts", "Hybrid lowers"),
         ("| BM25 |", "| Dense |"),
         ("| MRR |", "| Latency |"),
+        ("Dense has an MRR of", "Dense improves MRR by"),
+        ("Dense has an MRR of", "Dense with reranking reaches an MRR of"),
+        ("Dense has an MRR of", "Last year, dense had an MRR of"),
+        ("Dense has an MRR of", "SPLADE beats dense with an MRR of"),
+        ("Dense has an MRR of", "Dense has the top MRR,"),
+        ("has an MRR of 0.43", "reaches an MRR of 0.43 on lookup queries with typos"),
+        ("| Hybrid |", "| Hybrid + reranker |"),
+        ("| MRR |", "| Δ MRR |"),
     ],
 )
 def test_an_edit_that_changes_the_meaning_does_not_pass(old, new):
     update((old, new))
     assert claimcheck.verify().exit_code != 0
+
+
+@pytest.mark.parametrize(
+    ("new", "passes"),
+    [
+        ("Dense lifts MRR over BM25 by 0.02.", True),
+        ("Dense lags BM25 on MRR by 0.02.", False),
+        ("Dense significantly improves MRR over BM25 by 0.02.", False),
+        ("Dense has just 0.02 of the MRR of BM25.", False),
+    ],
+)
+def test_a_reworded_change_is_followed_only_if_it_says_no_more(new, passes):
+    write("post.md", "Dense improves MRR over BM25 by 0.02.")
+    Path("claims.json").unlink()
+    claimcheck.draft("post.md", write=True)
+    update(("Dense improves MRR over BM25 by 0.02.", new))
+    assert claimcheck.verify(strict=True).ok == passes
+
+
+def test_a_score_that_became_a_change_is_not_followed_for_repeating_a_cell():
+    write("post.md", POST + "\nHybrid has an MRR of 0.570.")
+    claimcheck.draft("post.md", write=True)
+    assert len(kept(update(("Hybrid has an MRR of 0.570", "Hybrid handily improves MRR by 0.570")))) == 1
 
 
 def test_a_correction_of_the_binder_survives_a_rewording():
@@ -218,6 +249,12 @@ def test_a_run_that_only_gives_the_same_numbers_is_not_followed():
     Path("runs/dense.json").rename("runs/splade.json")
     result = update()
     assert (claims()["c1"]["run"], "no run 'dense'" in result.remaining[0].detail) == ("dense", True)
+
+
+def test_a_variant_of_a_missing_run_does_not_take_its_place():
+    Path("runs/dense.json").unlink()
+    write_run("dense-no-rerank", {"mrr": [0.2] * 40})
+    assert ("no run 'dense'" in update().remaining[0].detail, claims()["c1"]["run"]) == (True, "dense")
 
 
 def test_a_deleted_run_is_not_replaced_by_another():

@@ -32,9 +32,10 @@ from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.assertions import entries_of, parts_of
 from claimcheck.guess.facts.finding import FilesRead, likeliest
 from claimcheck.guess.facts.records import Instructions, Records, records_of, records_of_run
-from claimcheck.guess.match.binder import BoundPost, bind, cuts_in, index_for
+from claimcheck.guess.match.binder import BoundPost, bind, cuts_in
 from claimcheck.guess.match.findings import PostFindings
 from claimcheck.guess.match.leads import leads_of, why_no_leads
+from claimcheck.guess.match.lookup import FactIndex
 from claimcheck.guess.match.verdicts import NO_DATA
 from claimcheck.importers.formats import ReadOptions, check_options
 from claimcheck.importers.roles import choices_of
@@ -144,7 +145,7 @@ def audit_with_posts(
         text = "\n".join(opened.post.text for opened in posts)
         instructions = Instructions(choices_of(options), name, units or {}, better, cuts_in(text))
         records = likeliest(_records(sources, instructions), text, files_read)
-    index, reports = index_for(text, records, {}), list[PostFindings]()
+    index, reports = FactIndex(text, records, {}), list[PostFindings]()
     for at, opened in enumerate(posts):
 
         def step(done: int, total: int, at: int = at) -> None:
@@ -152,8 +153,8 @@ def audit_with_posts(
 
         is_first = not any(check.files for one in reports for check in one.checks)
         is_main = is_first or opened.post.name.endswith(".tex")
-        bound = bind(opened, index, step, may_be_old=not is_main and len(files_read.read) > _FEW_FILES)
-        reports.append(PostFindings(bound))
+        may_be_old = not is_main and len(files_read.read) > _FEW_FILES
+        reports.append(PostFindings(bind(opened, index, step, reads_tables=True, may_be_old=may_be_old)))
     reports = _about_results(reports, files_read)
     return _audit_of(reports, files_read, data is not None or bool(files_read.read)), [
         one.bound.post for one in reports

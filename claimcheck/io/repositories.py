@@ -22,6 +22,7 @@ _ON_GITHUB = re.compile(
     r"|https?://raw\.githubusercontent\.com/([^/]+/[^/]+)/(.+)"
 )
 _BRANCH_PARTS = 4
+_FOREIGN_FOLDERS = {"node_modules", "vendor", "vendored", "third_party", "site-packages", "venv", "__pycache__"}
 
 
 @frozen
@@ -132,3 +133,20 @@ def open_folder(where: PathLike, root: PathLike | None = None) -> tuple[Folder, 
         return DiskFolder(path, root), CLAIMS_FILE
     is_page = path.suffix.lower() in (".html", ".htm") and is_audit_page(read_bytes(path).decode("latin-1"))
     return DiskFolder(path.parent, root), CLAIMS_FILE if is_page else path.name
+
+
+def files_under(folder: Path, wanted: re.Pattern[str]) -> Iterator[Path]:
+    """A stranger's files. Links are not followed, since they may lead out of the folder."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(one for one in folders if not one.startswith(".") and one not in _FOREIGN_FOLDERS)
+        paths = (Path(parent, name) for name in sorted(names) if wanted.search(name) and not name.startswith("."))
+        yield from (path for path in paths if path.is_file() and not path.is_symlink())
+
+
+def linked_readmes(folder: Path, notes: list[str]) -> Iterator[Path]:
+    """What a README that is a symbolic link points to, if that is a file in the folder."""
+    for link in sorted(path for path in folder.iterdir() if path.stem.lower() == "readme" and path.is_symlink()):
+        if (target := Path(os.path.realpath(link))).is_relative_to(folder) and target.is_file():
+            yield target
+        else:
+            notes.append(f"{link.name} is a link to no file in the folder, and was not read; name the post")

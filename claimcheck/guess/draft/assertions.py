@@ -18,7 +18,7 @@ from claimcheck.core.samples import PERCENTILES
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical, usual_direction
 from claimcheck.guess.facts.facts import Fact
 from claimcheck.guess.facts.records import FILE, ORIGINS, PLACE
-from claimcheck.guess.facts.sheets import AVERAGE, COUNT, STATED
+from claimcheck.guess.facts.sheets import AVERAGE, COUNT, DISTINCT, STATED
 from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.derived import CORRECTED
 from claimcheck.guess.match.figures import OPERATIONS, Figure
@@ -102,8 +102,8 @@ def _selection_of(fact: Fact) -> tuple[Entry, str] | None:
         return entry | ({"average": detail} if summary == AVERAGE else {"missing": "zero"} if detail else {}), "value"
     if summary in ("sum", "sd", "se", COUNT):
         return None if detail else (entry, summary)
-    is_known = summary != "distinct" and detail in ("", *PERCENTILES)
-    return (entry | {"summary": summary} | ({"percentile": detail} if detail else {}), "value") if is_known else None
+    entry |= {"summary": summary} | ({"percentile": detail} if detail else {})
+    return (entry, "value") if summary != DISTINCT and detail in ("", *PERCENTILES) else None
 
 
 def _pair(*sides: Figure) -> Entry | None:
@@ -156,12 +156,8 @@ def _keys_within(whole: Assertion, part: Assertion) -> dict[str, str] | None:
     if whole.subject | {"family": None} == part.subject | {"family": None}:
         return {key: key for key in part.keys}
     rest, own = (one.subject | dict.fromkeys(("run", "a", "b", "family")) for one in (whole, part))
-    if (
-        part.keys == {"n"}
-        and "metric" in rest
-        and rest.get("where") == own.get("where")
-        and "missing" not in rest | own
-    ):
+    is_alike = rest.get("where") == own.get("where") and "missing" not in rest | own
+    if part.keys == {"n"} and "metric" in rest and is_alike:
         return {"n": "n"}
     side = next((side for side in "ab" if whole.subject.get(side) == part.subject.get("run", "")), None)
     return {"value": side} if side and part.keys == {"value"} and rest == own and "missing" not in own else None

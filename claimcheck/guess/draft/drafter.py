@@ -22,7 +22,8 @@ from claimcheck.guess.draft.fitting import Fitter, names_taught
 from claimcheck.guess.draft.following import Follower
 from claimcheck.guess.facts.names import words_of
 from claimcheck.guess.facts.records import records_of_run
-from claimcheck.guess.match.binder import BoundPost, bind, cuts_in, index_for
+from claimcheck.guess.match.binder import BoundPost, bind, cuts_in
+from claimcheck.guess.match.lookup import FactIndex
 from claimcheck.guess.match.vocabulary import NOISE, says
 from claimcheck.io.jsontext import extend_member
 from claimcheck.posts.post import Number
@@ -134,13 +135,11 @@ class Drafter:
         elif self._name not in file.project.claims.posts:
             file = file.revised(extend_member(file.text, "posts", [self._name]))
         post, existing = self._opened.post, self._existing
-        requotes = tuple(
-            Requote(claim.id, *post.place_of(block, start), claim.quote or "", place["quote"], place.get("section"))
-            for claim, block, start, _, _, place in self._followed
-        )
+        moved = ((one.claim, post.place_of(one.block, one.start), one.place) for one in self._followed)
+        requotes = (Requote(own.id, *at, own.quote or "", new["quote"], new.get("section")) for own, at, new in moved)
         known = sum(not number.aside and not existing.account.is_open(number) for number in post.every_number())
         remaining = tuple(check for check in existing.result.checks if check.status != OK and self._is_updated)
-        listed = tuple(proposals), tuple(unplaced), requotes
+        listed = tuple(proposals), tuple(unplaced), tuple(requotes)
         name, notes = file.project.claims.name, tuple(self._notes())
         return file, Draft(name, self._name, *listed, known, notes, remaining=remaining)
 
@@ -227,8 +226,8 @@ def bind_to_runs(project: Project, name: str, reads_tables: bool = True) -> Boun
     records = [own for run in runs for own in records_of_run(run, cuts_in(opened.post.text))]
     # A lone run's main system goes by its row's name too.
     rows = {run.default_row: run.name for run in runs if len(runs) == 1 and run.default_row}
-    index = index_for(opened.post.text, records, rows | _aliases_of(project.claims))
-    return bind(opened, index, reads_tables=reads_tables)
+    index = FactIndex(opened.post.text, records, rows | _aliases_of(project.claims))
+    return bind(opened, index, lambda done, total: None, reads_tables, may_be_old=False)
 
 
 def _aliases_of(claims: ClaimsFile) -> dict[str, str]:

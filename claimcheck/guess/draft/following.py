@@ -14,9 +14,9 @@ from claimcheck.core.check import FAIL
 from claimcheck.core.grammar import Printed, parse_number
 from claimcheck.errors import ClaimcheckError
 from claimcheck.guess.draft.assertions import Part
-from claimcheck.guess.facts.names import FILLER, metrics_in, telling_words
+from claimcheck.guess.facts.names import FILLER, metrics_in, telling_words, words_of
 from claimcheck.guess.match.binder import BoundPost
-from claimcheck.guess.match.vocabulary import NOISE, says
+from claimcheck.guess.match.vocabulary import KNOWN, NOISE, any_of, says
 from claimcheck.posts.post import Block, Number
 from claimcheck.posts.quotes import parse_quote
 
@@ -103,6 +103,13 @@ class Follower:
         is_other_metric = metrics_in(telling_words(new) - telling_words(f"{old} {own}"))
         return before & meant <= after <= before | meant and not is_other_metric
 
+    def says_more(self, option: Followed) -> bool:
+        """Whether a sentence has gained another's name, or a word that is neither plain nor of a kind that it had."""
+        old, new = option.claim.quote or "", option.block.text[option.start : option.end]
+        kinds = (kind for kind in KNOWN if kind in f"plain having items {NOISE}".split() or says(kind, old))
+        rest = self.bound.index.names.unknown(re.sub(rf"(?i){any_of(' '.join(kinds))}", " ", new)) - set(words_of(old))
+        return any(word[1:].isalpha() for word in rest) or self.names(old) < self.names(new)
+
     def _sides(self, text: str, claim: Claim) -> list[str]:
         """The names of the claim's runs in the text's order. Where no number does, only that says which one leads."""
         runs = self.names(" ".join(claim.references))
@@ -160,10 +167,15 @@ class Follower:
         end, read = len(block.text[:last].rstrip(" \n.!?:;")), [self.read[one] for one in keys if one in self.read]
         if read and len(read) == len(keys) and (not claim.verdict or any(own.verdict for own in read)):
             end = min(end, max(own.end for own in read))
-        said = block.text[first:end]
+        said, by_number = block.text[first:end], self.bound.by_number
         is_turned = _is_turned(core, said) or any(_is_against(claim, own) for own in read) or False in opinions
-        is_same = opinions == {True} or (self.names(new) and self._sides(old, claim) == self._sides(new, claim))
-        is_unsaid = not keys and _has_lost(NOISE if claim.verdict else _ORDERS, core, said)
+        is_like = self.names(new) and self._sides(old, claim) == self._sides(new, claim) and not self.says_more(option)
+        is_same = (opinions == {True} or is_like) and (claim.verdict or not _has_lost(NOISE, said, core))
+        # A change may have become a score, or a score a change, and still repeat a table's cell.
+        is_read = keys and all(own and own.figure and not own.figure.source for own in map(by_number.get, keys))
+        texts = (core, said) if claim.a or not keys else (said, core)
+        is_unsaid = _has_lost(NOISE if claim.verdict and not keys else _ORDERS, *texts)
+        is_unsaid = is_unsaid and not is_read and {"a", "b"}.isdisjoint(keys.values())
         if is_turned or is_unsaid or not is_same or not self.still_names(old, new, [claim]):
             return None
         titles = [claim.section] if claim.section and is_under else [text for own in read for text in own.titles]

@@ -13,11 +13,14 @@ from claimcheck.claims.rewording import has_its_number, is_read_in_full
 from claimcheck.claims.tabling import cell_fields, label_of, place_of, shared_fields
 from claimcheck.guess.draft.following import Follower
 from claimcheck.guess.facts.names import telling_words
+from claimcheck.guess.match.vocabulary import MOVES, any_of
 from claimcheck.posts.post import Number
 from claimcheck.posts.quotes import parse_quote
 from claimcheck.posts.tables import Cell, Grid, Line, captioned
 
 ROWS, COLUMNS = AXES = "rows", "columns"
+# What makes a label that of another system, or of a change.
+_VARIANT = rf"(?i)\+|\bw(?:ith(?:out)?|/o?)\s|{any_of(MOVES)}"
 _MEASURES = {"metric", "measurement"}
 _DECISIVE = {"run", "a", "b", "statistic", "formula", *_MEASURES}
 # For each of the claim's axes, its labels with their lines.
@@ -66,7 +69,8 @@ def _lines(follower: Follower, claims: Sequence[Claim], grid: Grid, axis: str, i
         weights, text = _weights(follower, own[label], grid.across(line)), " ".join(line.texts)
         is_enough = 2 * len(weights) >= max(1, min(len(own[label]), len(grid.columns if is_row else grid.rows)))
         is_named = is_enough and (follower.names(text) or telling_words(label) == telling_words(text))
-        if is_named and label_of(grid, line) and follower.still_names(label, text, own[label]):
+        is_variant = len(re.findall(_VARIANT, text)) > len(re.findall(_VARIANT, label))
+        if is_named and not is_variant and label_of(grid, line) and follower.still_names(label, text, own[label]):
             options.append((sum(weights), label, line))
     for _, label, line in sorted(options, key=lambda option: -option[0]):
         found |= {} if label in found or line in found.values() else {label: line}

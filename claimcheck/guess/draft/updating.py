@@ -28,6 +28,7 @@ from claimcheck.runs.catalog import is_path, split_reference
 
 # An entry's place in its list, what takes that place, and what is said of it.
 Step = Iterator[tuple[int, list[Entry], Amendment]]
+Outcome = tuple[list[Entry], str, str]
 
 
 def updated(file: Editable, name: str) -> tuple[Editable, list[Amendment]]:
@@ -74,15 +75,14 @@ def _moved(follower: Follower, entries: Sequence[Entry]) -> Step:
             yield index, [entries[index]], Amendment(KEPT, claim.id, why)
 
 
-def _moved_quote(
-    follower: Follower, claim: Claim, entry: Entry, found: Followed | None
-) -> tuple[list[Entry], str, str]:
+def _moved_quote(follower: Follower, claim: Claim, entry: Entry, found: Followed | None) -> Outcome:
     opened, text = follower.opened, f'"{shorten(claim.quote or claim.section or "", 100)}"'
     if found and found.place:
         (new, gone), (file, line) = requoted(entry, found), opened.post.place_of(found.block, found.start)
         lost = f", which no longer gives its {listing(gone)}" if gone else ""
         return [new], FOLLOWED, f"now at {file}:{line}{lost}"
-    if claim in follower.holding and (place := reworded(claim, opened, follower.existing)):
+    may_be_same = claim in follower.holding and not (found and follower.says_more(found))
+    if may_be_same and (place := reworded(claim, opened, follower.existing)):
         return [entry | place], FOLLOWED, f'now "{place["quote"]}"'
     if is_gone(claim, opened, follower.existing):
         return [], DROPPED, f"{text} is gone"
@@ -151,8 +151,9 @@ def _words(text: str) -> set[str]:
 
 
 def _is_named(new: set[str], old: set[str], text: set[str]) -> bool:
-    """By the words that named the old run; or, where the text no longer has those, by all its own."""
-    return old & text <= new if old & text else bool(new) and new <= text
+    """By the words that named the old run, with at most a version more; or, where those are gone, by all its own."""
+    is_variant = any(word.isalpha() for word in new - old - text - {"new", "final", "rerun"})
+    return old & text <= new and not is_variant if old & text else bool(new) and new <= text
 
 
 def _texts_about(project: Project, run: str) -> Iterator[set[str]]:

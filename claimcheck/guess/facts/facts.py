@@ -15,19 +15,8 @@ from claimcheck.core.estimates import Codes, Floats
 from claimcheck.core.units import unit_in_name
 from claimcheck.errors import shorten
 from claimcheck.guess.facts.names import Name, Words, words_in
-from claimcheck.guess.facts.records import FILE, ITEM, ORIGINS, PATH, PLACE, Metric, Records, merged
-from claimcheck.guess.facts.sheets import (
-    AVERAGE,
-    COUNT,
-    DISTINCT,
-    MOST_AXES,
-    STATED,
-    Asked,
-    Axis,
-    Sheet,
-    sheets_of,
-    summaries_for,
-)
+from claimcheck.guess.facts.records import FILE, ITEM, ORIGINS, PATH, PLACE, Records, is_repeat, is_system, merged
+from claimcheck.guess.facts.sheets import AVERAGE, COUNT, DISTINCT, MOST_AXES, STATED, Asked, Axis, Sheet, sheets_of
 
 # A fact has a name on each dimension: its sheet's axes, then three parts of its metric, its summary, and its sheet.
 OUTER, INNER, METRIC, SUMMARY, SHEET = range(MOST_AXES, MOST_AXES + 5)
@@ -66,6 +55,22 @@ class Fact:
     @cached_property
     def words(self) -> Words:
         return words_in(self.names)
+
+    @property
+    def systems(self) -> list[Name]:
+        return [name for axis, name in self.group.items() if axis.varies and is_system(axis.name)]
+
+    @property
+    def subgroups(self) -> list[Name]:
+        """The names that pick a part of a system's records, such as a seed. The test split goes without saying."""
+        picked = ((axis.name, name) for axis, name in self.group.items() if axis.varies and name.value != "test")
+        return [name for axis, name in picked if is_repeat(axis) or (name.cost and not is_system(axis))]
+
+    @property
+    def rare_names(self) -> list[Name]:
+        """What nobody means without saying so: a subgroup, an extreme, or a single record."""
+        is_rare = {SUMMARY: self.asked.summary in ("min", "max"), SHEET: self.sheet.is_stated}
+        return [*self.subgroups, *(self.names[at] for at in is_rare if is_rare[at])]
 
     @cached_property
     def rows(self) -> Codes:
@@ -112,7 +117,7 @@ class Facts:
     """`table` has a row for each fact, with the numbers of its names. Name 0 fills the axes that a sheet lacks."""
 
     def __init__(self, tables: Sequence[Records], spoken: Words) -> None:
-        families, self._summaries = merged(tables), summaries_for(spoken)
+        families = merged(tables)
         most = min(_MOST_FACTS, max(_LEAST_FACTS, _ALL_FACTS // max(1, len(families))))
         self.names, self.measures = [Name(0, (None, 0), "", ())], list[tuple[Sheet, Measure]]()
         self._numbers: dict[object, int] = {}
@@ -161,7 +166,7 @@ class Facts:
         for at, part in ((OUTER, "".join(outer[:1])), (INNER, ".".join(outer[1:])), (METRIC, last)):
             yield self._name(sheet, at, part, [part] * bool(part), 2 * ("=" in asked.metric))
         texts, cost = {AVERAGE: ("mean|macro mean", 2.0), DISTINCT: ("n", 2.0)}.get(asked.summary, ("", 0.0))
-        if asked.metric and (summary := self._summaries.get((asked.summary, asked.detail))):
+        if asked.metric and (summary := sheet.summaries.get((asked.summary, asked.detail))):
             texts, cost = summary.texts, summary.cost
         yield self._name(sheet, SUMMARY, f"{asked.summary} {asked.detail}", filter(None, texts.split("|")), cost)
         # Posts seldom quote one item, or average a summary's lines.
@@ -193,7 +198,7 @@ class Facts:
 
 def _measure(records: Records, asked: Asked, largest: float) -> Measure:
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", asked.metric.rpartition(".")[2])
-    unit = records.metrics.get(asked.metric, Metric()).unit or unit_in_name(words) or ""
+    unit = (asked.metric in records.metrics and records.metrics[asked.metric].unit) or unit_in_name(words) or ""
     scores = records.scores[asked.metric] if asked.summary in (STATED, "sum") else np.zeros(0)
     known = set(scores[np.isfinite(scores)][:500].tolist())
     if asked.summary in (COUNT, DISTINCT) or (asked.summary == "sum" and known <= {0, 1}):

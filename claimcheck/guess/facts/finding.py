@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -16,10 +16,10 @@ from claimcheck.guess.facts.names import telling_words
 from claimcheck.guess.facts.records import PATH, Records
 from claimcheck.importers.source import Understood
 from claimcheck.io.folders import is_audit_page
+from claimcheck.io.repositories import files_under, linked_readmes
 from claimcheck.posts.loading import OpenPost
 
 _RESULTS = re.compile(r"(?i)\.(?:csv|tsv|parquet|jsonl?|ndjson|eval|trec|run|res|qrels?|txt|out)(?:\.gz)?$|^qrels")
-_FOREIGN_FOLDERS = {"node_modules", "vendor", "vendored", "third_party", "site-packages", "venv", "__pycache__"}
 _CONFIGURATION = re.compile(
     r"(?i)(?:.*[-._]lock|package|composer|[tj]sconfig.*|(?:.*[-._])?(?:config|settings|schema)|tokenizer.*|vocab.*"
     r"|special_tokens_map|claims|requirements.*)\.\w+"
@@ -55,18 +55,10 @@ class FilesRead:
         self.notes += [note] if files else []
 
 
-def _walk(folder: Path, wanted: re.Pattern[str]) -> Iterator[Path]:
-    """A stranger's files. Links are not followed, since they may lead out of the folder."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(one for one in folders if not one.startswith(".") and one not in _FOREIGN_FOLDERS)
-        paths = (Path(parent, name) for name in sorted(names) if wanted.search(name) and not name.startswith("."))
-        yield from (path for path in paths if path.is_file() and not path.is_symlink())
-
-
 def find_files(given: Sequence[str], post_text: str, files_read: FilesRead) -> list[Found]:
     """The files named, then those in the folders named: the likeliest first, up to the limit on a folder."""
     named, spoken = {name for name in given if not Path(name).is_dir()}, telling_words(post_text)
-    inside = {os.path.realpath(path): path for name in given for path in _walk(Path(name), _RESULTS)}
+    inside = {os.path.realpath(path): path for name in given for path in files_under(Path(name), _RESULTS)}
     namesakes, seen = Counter(path.name for path in inside.values()), set(map(os.path.realpath, named))
     shallowest = min((len(path.parts) for path in inside.values()), default=0)
 
@@ -105,13 +97,15 @@ def likeliest(tables: list[Records], post_text: str, files_read: FilesRead) -> l
 
 def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], files_read: FilesRead) -> list[OpenPost]:
     """The folder's README, then the others from the top down, and at each level the fullest first."""
-    linked = list(_linked_readmes(folder, files_read))
+    linked = list(linked_readmes(folder, files_read.notes))
 
     def rank(path: Path) -> tuple[bool, bool, int]:
         is_readme = (path.parent, path.stem.lower()) == (folder, "readme") or path in linked
         return _is_page(path), not is_readme, len(path.parts)
 
-    paths = [path for path in _walk(folder, _POSTS) if not _NOT_RESULTS.search(path.relative_to(folder).as_posix())]
+    paths = [
+        path for path in files_under(folder, _POSTS) if not _NOT_RESULTS.search(path.relative_to(folder).as_posix())
+    ]
     sources = {path.with_suffix("") for path in (*paths, *linked) if not _is_page(path)}
     paths = [path for path in dict.fromkeys(paths + linked) if not (_is_page(path) and path.with_suffix("") in sources)]
     paths.sort(key=rank)
@@ -140,12 +134,3 @@ def _results_in(opened: OpenPost, path: Path) -> int:
     numbers = () if _is_page(path) and is_audit_page(opened.post.source) else opened.post.every_number()
     results = (number for number in numbers if not number.aside)
     return sum(not one.printed.is_whole or bool(one.printed.unit) or one.block.tag == "td" for one in results)
-
-
-def _linked_readmes(folder: Path, files_read: FilesRead) -> Iterator[Path]:
-    """What a README that is a symbolic link points to, if that is a file in the folder."""
-    for link in sorted(path for path in folder.iterdir() if path.stem.lower() == "readme" and path.is_symlink()):
-        if (target := Path(os.path.realpath(link))).is_relative_to(folder) and target.is_file():
-            yield target
-        else:
-            files_read.notes.append(f"{link.name} is a link to no file in the folder, and was not read; name the post")

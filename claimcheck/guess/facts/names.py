@@ -25,38 +25,31 @@ _CUES = """
     accuracy: acc correct correctness acuracia exactitude genauigkeit 准确; precision: prec; recall: rec;
     hit: hits hitrate; mrr: rr reciprocal recip; resolved: solved resolve; pass: passed passing passes; error: err;
     latency: lat fast slow faster slower fastest slowest; time: duration elapsed runtime; token: tok toks;
-    cost: usd price $ cheaper cheapest; percent: % pct percentage
+    cost: usd price $ cheaper cheapest; percent: % pct percentage; train: training; val: validation
 """
 _CUE_OF = {word: cue for cue, words in re.findall(r"(\w+): ([^;]+)", _CUES) for word in words.split()}
 # Words that authors and harnesses use for one another's metric. They count for less than the word itself.
 _ALIKE = ("recall hit", "hit success", "accuracy pass resolved success exact match em", "latency time")
-_KIN = {
-    word: {kin for own in _ALIKE if word in own.split() for kin in own.split()} for word in " ".join(_ALIKE).split()
-}
-_KIN["spread"] = {"sd", "se", "ci"}
+_KIN = {word: " ".join(own for own in _ALIKE if word in own.split()).split() for word in " ".join(_ALIKE).split()}
+_KIN["spread"] = ["sd", "se", "ci"]
 _METRIC_LETTERS = {"r": "recall", "p": "precision", "h": "hit", "s": "success"}
 
 # Words that name nothing by themselves.
-_FILLERS = (
-    "a an and as at by de for from in is it of on or per the to vs versus was we with json jsonl csv tsv txt gz result "
-    "eval evaluation output metric score value rate data run log summary report bench benchmark percent final "
-    "ms s sec second kb mb gb"
-)
-FILLER = frozenset(_FILLERS.split())
+_FILLERS = "a an and as at by de for from in is it of on or per the to vs versus was we with ms s sec second kb mb gb"
+_OF_FILES = "json jsonl csv tsv txt gz result eval evaluation output metric score value rate data run log summary"
+FILLER = frozenset(f"{_FILLERS} {_OF_FILES} report bench benchmark percent final".split())
 # A label with one of these says which summary it is, and rules out the others.
 SUMMARY_CUES = re.compile(r"mean|median|min|max|sd|se|p\d\d(?:\.\d+)?")
 # Metrics with one meaning: no values make one of them another. Kin share a number.
-_METRICS = (
-    "recall hit success,precision,f1,accuracy,ndcg,mrr,map,auc,bleu,rouge,wer,cer,perplexity,faithfulness,"
-    "latency time,cost"
-)
-_KNOWN_METRICS = {word: kin for kin, words in enumerate(_METRICS.split(",")) for word in words.split()}
+_METRICS = "recall|hit|success latency|time precision f1 accuracy ndcg mrr map auc bleu rouge wer cer perplexity"
+_METRICS += " faithfulness cost"
+_KNOWN_METRICS = {word: kin for kin, own in enumerate(_METRICS.split()) for word in own.split("|")}
 
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 # Phrases that stand for one word. Chinese and Japanese have no spaces, so each two characters are a word.
 _PHRASE = re.compile(
     r"\b(?:(?P<letter>[rphs]) ?(?:@|at (?=\d))|(?P<pvalue>p[- ]val(?:ue)?s?\b)|(?P<percentile>\d\d)th percentile"
-    r"|(?P<se>(?:standard|std\.?) err(?:or)?s?\b)|w/o\b)"
+    r"|(?P<se>(?:standard|std\.?) err(?:or)?s?\b)|w/o\b|(?P<n>\d+)(?=[- ](?:seeds|runs|trials|repeats|folds?)\b))"
     r"|(?:^|\s)[−–-]\s(?=[a-z]{3})(?<!\w\s[–-]\s)|(?P<unspaced>[\u3040-\u9fff]{3,})"
 )
 _WORD = re.compile(
@@ -213,13 +206,11 @@ class Names:
                 found[name.dimension].append(name)
 
         def is_part(name: Name, other: Name) -> bool:
-            is_less_covered = bool(cover[name.number] < cover[other.number])
-            return said[name] < said[other] or (said[name] == said[other] and is_less_covered)
+            return said[name] < said[other] or (said[name] == said[other] and cover[name.number] < cover[other.number])
 
-        return {
-            dimension: [name for name in rivals if not any(is_part(name, other) for other in rivals[:_MOST_RIVALS])]
-            for dimension, rivals in found.items()
-        }
+        for rivals in found.values():
+            rivals[:] = [name for name in rivals if not any(is_part(name, other) for other in rivals[:_MOST_RIVALS])]
+        return dict(found)
 
     def _unexplained(self, text: str, known: Words) -> Words:
         """The words of a text that are not among these, not even loosely. A number is a mean unless it says more."""

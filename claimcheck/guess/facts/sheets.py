@@ -15,7 +15,7 @@ from claimcheck.guess.facts.names import Words, telling_words
 from claimcheck.guess.facts.records import FILE, FOLDER, ITEM, ORIGINS, PATH, PLACE, REPEAT, Records, is_repeat
 
 STATED, COUNT, DISTINCT, AVERAGE = "stated", "n", "distinct", "average"
-_FEW_METRICS, _FEW_CLASSES, _MOST_CLASSES = 8, 12, 200
+MOST_AXES, _FEW_METRICS, _FEW_CLASSES, _MOST_CLASSES, _FEW_SCORES = 12, 8, 12, 200, 10
 
 
 class Asked(NamedTuple):
@@ -100,12 +100,14 @@ _POSITIONS: dict[str, Callable[[Floats, float], Floats]] = {
 
 def _percentile(name: str, convention: str) -> Summary:
     position, share = _POSITIONS[convention], 0.5 if name == "median" else float(name[1:]) / 100
-    return Summary(name, 4 if convention else 2.5, "", "graded", lambda g: g.at(position(g.n, share)))
+    # Of a few scores, some percentile by some convention is each one of them.
+    least, cost = _FEW_SCORES * bool(convention or share != 0.5), 4 if convention else 2.5
+    return Summary(name, cost, "", "graded", lambda g: np.where(g.n < least, np.nan, g.at(position(g.n, share))))
 
 
-def summaries_for(spoken: frozenset[str]) -> dict[tuple[str, str], Summary]:
+def _summaries_for(spoken: Words) -> dict[tuple[str, str], Summary]:
     found = {key: one for key, one in _SUMMARIES.items() if not one.asked_by or spoken & set(one.asked_by.split())}
-    percentiles = sorted(word for word in spoken if re.fullmatch(r"median|p\d\d(?:\.\d+)?", word))
+    percentiles = sorted(filter(re.compile(r"median|p\d\d(?:\.\d+)?").fullmatch, spoken))
     return found | {(name, way): _percentile(name, way) for name in percentiles for way in _POSITIONS}
 
 
@@ -121,7 +123,7 @@ def _partition(labels: Sequence[Codes]) -> tuple[Codes, Codes]:
 class _Summariser:
     def __init__(self, records: Records, names: list[str], spoken: frozenset[str]) -> None:
         self._columns = {name: Column(records.scores[name]) for name in names}
-        self._summaries, self._has_items = summaries_for(spoken), records.has_items
+        self.summaries, self._has_items = _summaries_for(spoken), records.has_items
         # Of many metrics, only those that the post has a word of get the rarer summaries.
         own = [name for name in names if "=" not in name]
         self._spoken_of = {name for name in own if len(own) <= _FEW_METRICS or telling_words(name) & spoken}
@@ -133,7 +135,7 @@ class _Summariser:
         """`others` are the labels that a mean of means may be taken over."""
         yield Asked("", COUNT), np.bincount(codes).astype(np.float64)
         groups = {name: Grouped(column, codes) for name, column in self._columns.items()}
-        for (name, grouped), (key, summary) in product(groups.items(), self._summaries.items()):
+        for (name, grouped), (key, summary) in product(groups.items(), self.summaries.items()):
             if summary.kind in grouped.column.kinds and (summary.cost < 2 or name in self._spoken_of):
                 yield Asked(name, *key), summary.compute(grouped)
         yield from ((Asked(name, "mean"), values) for name, values in self._of_classes(codes))
@@ -164,7 +166,6 @@ class _Summariser:
                     yield f"{column}.{classes[at]}.{name}", shares[:, at]
 
 
-MOST_AXES = 12
 _MOST_STATED, _MOST_METRICS, _MOST_VALUES, _MOST_GROUPS, _MOST_ALIASES = 5000, 100, 300, 3000, 8
 # Scores times groupings. Past it, only the likeliest groupings are tried, so that time grows in step with the files.
 _WORK, _LEAST_GROUPINGS, _MOST_GROUPINGS = 6_000_000, 10, 20
@@ -195,6 +196,7 @@ class Sheet:
     records: Records
     axes: list[Axis]
     is_stated: bool
+    summaries: dict[tuple[str, str], Summary] = field(factory=dict)
     # Groups, what is asked, and the answers: a row for each question, and a column for each group.
     parts: list[tuple[Codes, list[Asked], Floats]] = field(factory=list)
 
@@ -282,8 +284,8 @@ def _groupings(axes: list[Axis], kept_apart: set[str]) -> Iterator[tuple[int, ..
 
 
 def _grouped(records: Records, names: list[str], spoken: Words, most: int) -> Sheet:
-    sheet = Sheet(records, axes := _grouping_axes(records, spoken), is_stated=False)
     summariser, seen = _Summariser(records, names, spoken), set[bytes]()
+    sheet = Sheet(records, axes := _grouping_axes(records, spoken), is_stated=False, summaries=summariser.summaries)
     affordable = min(_MOST_GROUPINGS, max(_LEAST_GROUPINGS, _WORK // (records.size * (len(names) + 2))))
     for grouping in islice(_groupings(axes, records.kept_apart), 3 * affordable):
         if sum(values.size for *_, values in sheet.parts) > most or len(seen) >= affordable:

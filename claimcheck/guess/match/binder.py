@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -13,9 +13,8 @@ from claimcheck import limits
 from claimcheck.claims.explaining import last_digit_slip
 from claimcheck.core.check import FAIL
 from claimcheck.errors import count, shorten
-from claimcheck.guess.facts.facts import METRIC, Fact, Facts
-from claimcheck.guess.facts.names import words_of
-from claimcheck.guess.facts.records import Records, is_repeat
+from claimcheck.guess.facts.facts import METRIC, Fact
+from claimcheck.guess.facts.records import is_repeat
 from claimcheck.guess.match.cells import TableMeaning
 from claimcheck.guess.match.derived import derive
 from claimcheck.guess.match.figures import Figure
@@ -29,6 +28,7 @@ from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import Verdict, doubtful
 from claimcheck.guess.match.vocabulary import Vocabulary
 from claimcheck.importers.roles import CUTS
+from claimcheck.importers.source import Progress
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number, Post
 
@@ -62,15 +62,11 @@ class BoundPost:
             file = self.post.file_at(left.offset)
             yield f"{file.name}:{file.line_at(left.offset)}: '{shorten(left.text)}' is not checked, since {left.reason}"
         if old := sum(verdict.reason == _OF_ANOTHER_RUN for verdict in self.verdicts.values()):
-            yield (
-                f"{self.post.name}: {count(old, 'number')} that the files do not give may be of another run; "
-                "audit this post by name to see them FAIL"
-            )
+            found = f"{count(old, 'number')} that the files do not give may be of another run"
+            yield f"{self.post.name}: {found}; audit this post by name to see them FAIL"
         for number in (list(table.slots.values())[most].number for table in self.tables if len(table.slots) > most):
-            yield (
-                f"{number.file}:{number.line}: only the first {most:,} numbers of a table are guessed, "
-                "so those from here on are doubtful; a table's claim checks any number of them"
-            )
+            limit = f"only the first {most:,} numbers of a table are guessed, so those from here on are doubtful"
+            yield f"{number.file}:{number.line}: {limit}; a table's claim checks any number of them"
 
 
 def cuts_in(text: str) -> list[int]:
@@ -79,18 +75,7 @@ def cuts_in(text: str) -> list[int]:
     return sorted({*CUTS, *sorted(said)[:12]})
 
 
-def index_for(text: str, records: Sequence[Records], aliases: Mapping[str, str]) -> FactIndex:
-    """Only summaries that a text could be printing are computed, and groups that it speaks of come first."""
-    return FactIndex(Facts(records, frozenset(words_of(text.replace("+/-", "±")))), aliases)
-
-
-def bind(
-    opened: OpenPost,
-    index: FactIndex,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-    reads_tables: bool = True,
-    may_be_old: bool = False,
-) -> BoundPost:
+def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: bool, may_be_old: bool) -> BoundPost:
     """A post that `may_be_old`, such as a log that was found among many results, is accused only of slips."""
     tables, vocabulary = tables_of(opened.post, opened.grids), Vocabulary(index, opened.post)
     slots = [slot for table in tables for slot in table.slots.values()]

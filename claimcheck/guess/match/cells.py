@@ -14,7 +14,8 @@ from claimcheck.claims.results import RECOMPUTED
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.estimates import Codes, Floats
 from claimcheck.guess.facts.facts import METRIC, OUTER, SUMMARY, Fact
-from claimcheck.guess.facts.names import FILLER, Name, metrics_in, summaries_in, telling_words, words_of
+from claimcheck.guess.facts.names import FILLER, Name, metrics_in, summaries_in, telling_words, words_in, words_of
+from claimcheck.guess.facts.records import ITEM, ORIGINS
 from claimcheck.guess.match.figures import Figure
 from claimcheck.guess.match.grids import Position, SlotTable
 from claimcheck.guess.match.lookup import FactIndex, Lookup, Named
@@ -82,7 +83,8 @@ def _fit_line(index: FactIndex, cells: dict[Slot, _Candidates]) -> tuple[float, 
 # A slot's labels are its row's and its column's, in this order.
 ROW, COLUMN = SIDES = 0, 1
 # A longer caption is prose, and may name what its table is not about.
-_TITLE, _NEIGHBOURS, _FEW_ITEMS = 80, 3, 10
+_TITLE, _NEIGHBOURS, _FEW_ITEMS, _SAID = 80, 3, 10, 0.3
+_SPREADS, _SPLITS = {"sd", "se", "ci"}, {"train", "val", "test"}
 
 
 class TableMeaning:
@@ -116,7 +118,10 @@ class TableMeaning:
         labels = " ".join([*slot.labels, slot.mark])
         is_in_words = re.search(r"[^\W\d]", slot.labels[ROW] or labels)
         named = is_in_words and self._index.named(Lookup([labels, *self._titles], labels, unit=slot.printed.unit))
-        return named if named and slot.factors(named.figure.unit) else None
+        # A label that is a number is a setting, and no part of a file's name.
+        own = words_in(named.figure.facts[0].names[len(ORIGINS) :] if named else ())
+        has_settings = all(label in own for label in slot.labels if label.isdigit())
+        return named if named and has_settings and slot.factors(named.figure.unit) else None
 
     def _verdict(self, at: Position) -> Verdict:
         slot, named = self._slots[at], self._named.get(at)
@@ -126,8 +131,11 @@ class TableMeaning:
         if guess := crossed if crossed and Figure.of(crossed).fits(slot) else self._guesses.get(at):
             if objection := self._objection(at, guess, crossed):
                 return objection
-            ties = (self._is_tied(at, guess, side) for side in SIDES)
-            if guess is crossed or (all(ties) and not self._is_lone_extreme(at, guess)):
+            is_wider = named and named.figure.facts[0].subgroups and not guess.subgroups and not guess.sheet.is_stated
+            if is_wider or not self._is_taught(at, guess):
+                reason = "a figure matches, but its words may mean another part of the data"
+                return doubtful(slot, [Figure.of(guess), named and named.figure], reason, is_disputed=True)
+            if guess is crossed or all(self._is_tied(at, guess, side) for side in SIDES):
                 return Verdict(slot, OK, Figure.of(guess))
         if named:
             # Its labels object neither to the figure that fits, if there is one, nor to this one.
@@ -147,31 +155,24 @@ class TableMeaning:
         return sorted(known, key=lambda other: abs(other.row - at.row) + abs(other.column - at.column))
 
     def _is_said(self, label: str, fact: Fact) -> bool:
-        return any(self._names.cover(label)[name.number] > 0.3 for name in fact.names)
+        return any(self._names.cover(label)[name.number] > _SAID for name in fact.names)
 
     def _is_tied(self, at: Position, fact: Fact, side: int) -> bool:
-        """Whether a row or column is about a fact: by its other cells, or by a label that names no other figure."""
-        slot, line = self._slots[at], self._line(at, side)
-        others = [other for place in line if (other := self._known.get(place) or self._guesses.get(place))]
-        # Few digits do not outweigh a name of its sheet that the fact lacks.
-        left = () if slot.is_telling else self._names.unexplained(slot.labels[side], fact.words)
-        if any(sheet is fact.sheet and own != SUMMARY for word in left for sheet, own in self._names.named(word)):
-            return False
-        # One record does not stand in a column of summaries of the same records.
-        is_summarised = all(other.records is fact.records and not other.sheet.is_stated for other in others)
-        if side == COLUMN and len(others) > 1 and is_summarised and fact.sheet.is_stated:
-            return False
-        if at in self._named:
-            return not line or any(other.sheet is fact.sheet for other in others)
-        return not line or bool(others) or self._is_said(slot.labels[side], fact)
+        """Whether a row or column is about a fact: by its other cells, or by its label."""
+        others = [self._known.get(place) or self._guesses.get(place) for place in self._line(at, side)]
+        is_shown = any(other and (other.sheet is fact.sheet or at not in self._named) for other in others)
+        return not others or is_shown or (at not in self._named and self._is_said(self._slots[at].labels[side], fact))
 
-    def _is_lone_extreme(self, at: Position, fact: Fact) -> bool:
-        """A least or greatest value needs a word that says so, or another such cell in its row or column."""
-        if (summary := fact.asked.summary) not in ("min", "max"):
-            return False
-        others = (self._guesses.get(other) for side in SIDES for other in self._line(at, side))
-        is_said = self._names.cover(*(text for text, _ in self._slots[at].scope))[fact.names[SUMMARY].number]
-        return not (is_said or any(other and other.asked.summary == summary for other in others))
+    def _is_taught(self, at: Position, fact: Fact) -> bool:
+        """A rare name must be said near the cell, or recur in its line; a subgroup, under a label that may mean it."""
+        slot, cover = self._slots[at], self._names.cover(*(text for text, _ in self._slots[at].scope))
+        unsaid = {name for name in fact.rare_names if cover[name.number] <= _SAID}
+        for side in SIDES if unsaid else ():
+            others = list(map(self._guesses.get, self._line(at, side)))
+            is_open = not slot.labels[side] or self._names.unexplained(slot.labels[side], fact.words) - {"all"}
+            shared = {name for other in others if other for name in other.names} if others else {*fact.subgroups}
+            unsaid -= shared if is_open else shared.difference(fact.subgroups)
+        return not unsaid
 
     def _is_held(self, at: Position, side: int) -> bool:
         return len(self._neighbours(at, side)) >= max(2, 0.4 * len(self._line(at, side)))
@@ -201,15 +202,9 @@ class TableMeaning:
 
     def _completed(self, beside: Fact, above: Fact, corner: Fact) -> list[Fact]:
         beside, above = (beside, above) if beside.sheet is corner.sheet else (above, beside)
-        changes: dict[int, Name | None] = {}
-        for at, (own, theirs, both) in enumerate(zip(beside.names, above.names, corner.names, strict=True)):
-            if own is not both:
-                # Where both differ, as files that are named for a system and a data set do, their words decide.
-                words = ((own.words | theirs.words) - both.words) | (own.words & theirs.words)
-                named = [] if theirs is both else self._names.named(" ".join(sorted(words))).get(theirs.dimension, [])
-                changes[at] = own if theirs is both else next((name for name in named if name.words == words), None)
-        found = self._index.facts.like(above, changes) if changes and all(changes.values()) else []
-        return [fact for fact in found[:1] if fact is not beside]
+        changes = {at: name for at, name in enumerate(beside.names) if name is not corner.names[at]}
+        is_clear = changes and all(above.names[at] is corner.names[at] for at in changes)
+        return [fact for fact in self._index.facts.like(above, changes)[:1] if fact is not beside] if is_clear else []
 
     def _moved(self, at: Position) -> Fact | None:
         """A neighbour's fact under this cell's own label, where all of that label is a name."""
@@ -253,6 +248,10 @@ class TableMeaning:
         """What a cell's labels and its table's title make of a fact: itself, another, or one that is not there."""
         labels = self._slots[at].labels
         meant, cover = self._relabelled(fact, labels), self._names.cover(*labels)
+        settings = {text for text, _ in self._slots[at].scope if text[:1].isdigit()}
+        unsaid = (axis for axis, name in fact.group.items() if name.value not in settings and cover[name.number] < 0.9)
+        if any(axis.is_setting and axis.name != ITEM and settings.intersection(axis.values) for axis in unsaid):
+            return []
         for title in (title for title in self._titles if meant == [fact] and self._names.unknown(title) <= {"n"}):
             # A title speaks only of the groups that no label tells apart.
             for titled in self._relabelled(fact, [*labels, title])[:1]:
@@ -261,7 +260,7 @@ class TableMeaning:
                 meant = [titled] if is_free and self._names.unexplained(title, titled.words) <= {"n"} else meant
         # Where no label says the metric, the title does.
         said = " ".join([*labels, *self._titles[: 0 if cover[fact.names[METRIC].number] else 1]])
-        return [other for other in meant if not _clashes(said, other)]
+        return [other for other in meant if not _clashes(said, other, self._titles[:1])]
 
     def _objection(self, at: Position, fact: Fact, crossed: Fact | None) -> Verdict | None:
         """What speaks against a fact that fits: the cell's words, its neighbours, or the items behind a summary."""
@@ -287,16 +286,16 @@ class TableMeaning:
         return None
 
 
-def _clashes(text: str, fact: Fact) -> bool:
-    """Whether a text says one known summary, metric or cut-off and the fact is of another, or leaves out its system."""
-    said = words_of(re.sub(r"(?<=\w) ?\(\w+ [^)]*\)", "", text))
-    own = {word for name in fact.names[OUTER:] for word in name.words}
-    ours, theirs = summaries_in(said), summaries_in(own)
-    is_like = (ours <= {"sd", "se"}) == (theirs <= {"sd", "se"})
-    cuts = set(re.findall(r"@\s?(\d+)", text))
+def _clashes(text: str, fact: Fact, titles: Sequence[str]) -> bool:
+    """Whether a text says one summary, metric, split or cut-off and the fact is of another, or denies its name."""
+    said = words_of(re.sub(r"(?<=\w) ?\(\w+ [^)±]*\)", "", text))
+    own, cuts = words_in(fact.names[OUTER:]), set(re.findall(r"@\s?(\d+)", text))
+    kinds = [summaries_in(said) - _SPREADS, summaries_in(own) - _SPREADS], [_SPREADS.intersection(said), _SPREADS & own]
+    split = _SPLITS.intersection(said) or _SPLITS.intersection(words_of(" ".join(titles)))
     return bool(
-        (len(ours) == 1 and theirs and is_like and not ours & fact.words)
+        any(len(ours) == 1 and theirs and not ours & fact.words for ours, theirs in (*kinds, (split, _SPLITS & own)))
         or (metrics_in(said) and metrics_in(own) and not metrics_in(said) & metrics_in(fact.words))
         or (cuts and metrics_in(own) and any(map(str.isdigit, own)) and not cuts & fact.words)
         or ("no" not in fact.words and any(f"no {own.value.lower()}" in " ".join(said) for own in fact.group.values()))
+        or any(f"with {word}" in " ".join(said) for name in fact.names if "no" in name.words for word in name.words)
     )

@@ -11,12 +11,12 @@ from claimcheck.claims.results import CONSISTENT
 from claimcheck.core.check import OK
 from claimcheck.core.estimates import holm
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
-from claimcheck.guess.facts.names import FILLER
-from claimcheck.guess.match.figures import MEANT_BY, OPERATIONS, Figure, meant_by, statistic
+from claimcheck.guess.facts.names import FILLER, metrics_in, telling_words
+from claimcheck.guess.match.figures import MEANT_BY, OPERATIONS, SCALES, Figure, meant_by, statistic
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import Verdict, doubtful, judged, worked_out
-from claimcheck.guess.match.vocabulary import says
+from claimcheck.guess.match.vocabulary import any_of, says
 
 CORRECTED = "with Holm's correction"
 # For each cue of a label, the operations that it may mean, the likeliest first.
@@ -29,11 +29,13 @@ _CUED: dict[str, Sequence[str]] = {
 }
 # These are in the names of metrics too.
 _VAGUE = {"percent", "rate", "per"}
+_ABSOLUTE, _RELATIVE = ("diff", "drop"), ("relative", "relativeDrop", "ratio")
 _MOST_LINES, _MOST_BASELINES, _SCREENED = 8, 8, 4
 # A line's slots by where they cross it; for each of its slots, those that it follows from; and what that gives.
-Line = Mapping[int, Slot]
+Line = dict[int, Slot]
 Operands = Mapping[Slot, Sequence[Slot]]
 Way = dict[Slot, Figure]
+Known = Mapping[Slot, Verdict]
 
 
 def derive(table: SlotTable, verdicts: dict[Slot, Verdict]) -> None:
@@ -49,6 +51,8 @@ def derive(table: SlotTable, verdicts: dict[Slot, Verdict]) -> None:
             scores = [lines[other] for other in order if not cues[other] & {"delta", "low", "high", "pvalue"}]
             parts = [lines[other] for other in order if other[1] == key[1] and other < key]
             ways = list(_arithmetic(lines[key], cues[key], scores[:_MOST_LINES], parts, verdicts))
+            named = {word for line in scores for slot in line.values() for word in slot.cues} - FILLER - cues[key]
+            ways = [{slot: own for slot, own in way.items() if _is_as_said(slot, own, named)} for way in ways]
             ways += _statistics(lines[key], cues[key], [lines[other] for other in order[:_MOST_LINES]], verdicts)
             for new in _decided(lines[key], ways, is_vague=cues[key] <= _VAGUE):
                 old = verdicts[new.slot]
@@ -92,13 +96,11 @@ def _runs(line: Line, before: Sequence[Line]) -> Iterator[Operands]:
         yield {slot: own for slot, own in parts.items() if len(own) > 1}
 
 
-def _arithmetic(
-    line: Line, cues: set[str], scores: Sequence[Line], before: Sequence[Line], verdicts: Mapping[Slot, Verdict]
-) -> Iterator[Way]:
-    names = dict.fromkeys(name for cue, own in _CUED.items() if cue in cues for name in own)
-    names = dict.fromkeys(name for name in names if "absolute" not in cues or name in ("diff", "drop"))
-    is_percent = {slot.printed.unit for slot in line.values()} == {PERCENT}
-    for name in sorted(names, key=lambda name: is_percent and name in ("diff", "drop")):
+def _arithmetic(line: Line, cues: set[str], scores: list[Line], before: list[Line], verdicts: Known) -> Iterator[Way]:
+    units = {slot.printed.unit for slot in line.values()}
+    allowed = _ABSOLUTE if "absolute" in cues or POINTS in units else _RELATIVE if "relative" in cues else OPERATIONS
+    names = dict.fromkeys(name for cue, own in _CUED.items() if cue in cues for name in own if name in allowed)
+    for name in sorted(names, key=lambda name: units == {PERCENT} and name in _ABSOLUTE):
         choices = _runs(line, before) if name in ("total", "mean") else _pairs(line, scores)
         for at, operands in enumerate(filter(None, choices)):
             near = [_is_near(slot, name, own) for slot, own in islice(operands.items(), _SCREENED)]
@@ -111,18 +113,30 @@ def _arithmetic(
 def _is_near(slot: Slot, name: str, operands: Sequence[Slot]) -> bool:
     """A quick look at the printed numbers, since most formulas are far off."""
     value: float = OPERATIONS[name].compute(*(operand.printed.value or 1e-12 for operand in operands))
-    reach = slot.reach + 0.05 * abs(slot.printed.value) + 2 * operands[0].reach * (name in ("diff", "drop"))
-    return min(abs(value * scale - slot.printed.value) for scale in (1, 100, 0.01, 1e3, 1e-3)) <= reach
+    reach = slot.reach + 0.05 * abs(slot.printed.value) + 2 * operands[0].reach * (name in _ABSOLUTE)
+    return min(abs(value * scale - slot.printed.value) for scale in SCALES) <= reach
 
 
 def _may_be(slot: Slot, figure: Figure) -> bool:
     """ "4.7%" may be a difference only of percentages, and a time is no quotient."""
-    if figure.operation in ("diff", "drop"):
+    if figure.operation in _ABSOLUTE:
         return slot.printed.unit != PERCENT or figure.operands[0].unit == PERCENT or abs(figure.operands[0].value) > 1
     return figure.operation in ("total", "mean") or not is_physical(slot.printed.unit)
 
 
-def _statistics(line: Line, cues: set[str], others: Sequence[Line], verdicts: Mapping[Slot, Verdict]) -> Iterator[Way]:
+def _is_as_said(slot: Slot, figure: Figure, named: set[str]) -> bool:
+    """Whether a change is of the lines that its labels name, and starts from the one that follows "vs"."""
+    if figure.operation in ("total", "mean") or len(sides := [own.cues for own in figure.sources]) != 2:
+        return True
+    _, *against = re.split(f"(?i){any_of('baseline')}", max(slot.labels, key=lambda one: bool(says("baseline", one))))
+    first, second = (telling_words(" ".join(against[-1:])) & named <= own for own in sides)
+    # A ratio may be turned either way, unless it is a speed-up: that of a time has its baseline on top.
+    way = 1 if figure.operation != "ratio" else figure.better * ("speedup" in slot.cues)
+    is_from = {1: first, -1: second, 0: first or second}[way]
+    return is_from and metrics_in(slot.cues & named) <= metrics_in(sides[0] | sides[1])
+
+
+def _statistics(line: Line, cues: set[str], others: Sequence[Line], verdicts: Known) -> Iterator[Way]:
     """A count, a spread, an interval or a test: of a change beside it, or of a mean, or of two means."""
     keys = meant_by(cues)
     scores = [other for other in others if keys and any(verdicts[slot].figure for slot in other.values())]
@@ -149,8 +163,7 @@ def _decided(line: Line, ways: Sequence[Way], is_vague: bool) -> Iterator[Verdic
         return
     best = max(fitting, key=evidence)
     # Against a baseline of 100, a difference and a relative change are the same. The other cells tell them apart.
-    wider = (at for at, slots in fitting.items() if len(slots) == len(line) > len(fitting[best]) > 1)
-    best = next(wider, best)
+    best = next((at for at, slots in fitting.items() if len(slots) == len(line) > len(fitting[best]) > 1), best)
     is_likely = evidence(best) > (2 if is_vague else -0.5)
     for slot, figure in ways[best].items():
         is_total = len(line) == 1 and not best and figure.operation == "total" and slot.is_count

@@ -21,6 +21,8 @@ from claimcheck.guess.facts.sheets import COUNT
 from claimcheck.guess.match.slots import Slot
 from claimcheck.posts.tables import label_unit
 
+SCALES = (1, 100, 0.01, 1e3, 1e-3)
+
 
 @frozen(eq=False)
 class Figure:
@@ -66,12 +68,8 @@ class Figure:
         known = (fact.records.metrics.get(fact.asked.metric, Metric()).better for fact in self.facts[:1])
         return {"higher": 1, "lower": -1}.get(next(filter(None, known if self.facts else labels), ""), 0)
 
-    @property
-    def files(self) -> list[str]:
-        return list(dict.fromkeys(file for fact in self.facts for file in fact.files))
-
     def described(self, with_files: bool = True) -> str:
-        files = listing(self.files, 2) if with_files else ""
+        files = listing(files_of([self]), 2) if with_files else ""
         if self.fact:
             return self.fact.described() + f" in {files}" * bool(files)
         if self.source and not self.operation:
@@ -102,8 +100,7 @@ class Figure:
 
     def agrees_with(self, other: "Figure") -> bool:
         """Whether two are one number but for their rounding, in whatever power of ten."""
-        scales = (1, 100, 0.01, 1e3, 1e-3)
-        return any(math.isclose(self.value, other.value * by, abs_tol=self.slack + other.slack * by) for by in scales)
+        return any(math.isclose(self.value, other.value * by, abs_tol=self.slack + other.slack * by) for by in SCALES)
 
     def factor_for(self, slot: Slot) -> float | None:
         """The factor to the slot's unit that brings this figure nearest to its number."""
@@ -138,6 +135,10 @@ class Figure:
                 if check(evolve(printed, unit=None), quantity).status == OK:
                     return True
         return False
+
+
+def files_of(figures: Sequence[Figure]) -> list[str]:
+    return list(dict.fromkeys(file for figure in figures for fact in figure.facts for file in fact.files))
 
 
 OPERATIONS = CHANGES | {

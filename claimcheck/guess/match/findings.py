@@ -12,7 +12,7 @@ from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.errors import count, listing, shorten
 from claimcheck.guess.facts.facts import SHEET, Facts
 from claimcheck.guess.match.binder import BoundPost
-from claimcheck.guess.match.figures import Figure, combined
+from claimcheck.guess.match.figures import Figure, combined, files_of
 from claimcheck.guess.match.leads import misplaced_bold
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import DOUBTFUL, Verdict
@@ -51,7 +51,7 @@ class PostFindings:
             n=facts[0].n if facts else None,
             settings=(figure.described(),),
             places=(place,),
-            files=tuple(figure.files),
+            files=tuple(files_of([figure])),
             **(self._told([slot], _context(slot)) if slot in self._wrong else {}),
         )
 
@@ -110,7 +110,7 @@ class PostFindings:
             fine = [verdict.figure for verdict in own if verdict.status == OK and verdict.figure]
             counts = len(own), len(fine), sum(verdict.status == FAIL for verdict in own)
             bases = tuple(sorted({figure.basis for figure in fine}))
-            yield TableSummary(own[0].slot.number.file, table.line, *counts, bases, tuple(_files(fine)))
+            yield TableSummary(own[0].slot.number.file, table.line, *counts, bases, tuple(files_of(fine)))
 
     def findings(self) -> list[Problem]:
         """A number with its repeats is one finding, and so are a table's cells that are wrong for one reason."""
@@ -133,7 +133,7 @@ class PostFindings:
         if is_table:
             shared = [labels.pop() for side in (1, 0) if len(labels := {cell.labels[side] for cell in cells}) == 1]
             what = next((f"'{shorten(label)}'" for label in shared if label), "this table")
-            files = listing(_files([wrong[slot] for slot in slots]), 3) or "the post's other numbers"
+            files = listing(files_of([wrong[slot] for slot in slots]), 3) or "the post's other numbers"
             summary = f"{count(len(cells), 'cell')} of {what} differ from {files}"
             lines = ((slot.number.line, self._says(slot, True), wrong[slot].described(False)) for slot in slots)
             evidence = [f"line {line}: {said}  ({source})" for line, said, source in lines]
@@ -142,10 +142,6 @@ class PostFindings:
         places = tuple(map(self._place, sorted(slots, key=lambda slot: slot.number.offset)))
         told = self._told(slots, None if cells else _context(first))
         return Problem(first.number.file, first.number.line, summary, tuple(evidence), cause, places, **told)
-
-
-def _files(figures: Sequence[Figure]) -> list[str]:
-    return list(dict.fromkeys(file for figure in figures for file in figure.files))
 
 
 def _context(slot: Slot) -> str:

@@ -32,12 +32,8 @@ class Contest(NamedTuple):
     @property
     def winner(self) -> Figure | None:
         """The rival that beats it by more than its last digit."""
-        reach, value, better = self.slot.reach, self.own.value, self.own.better
-
-        def is_tie(rival: Figure) -> bool:
-            return abs(rival.value - value) <= reach
-
-        return winner_over(self.own, self.rivals, lambda one: better * one.value, is_tie)
+        own, rivals, way, reach = self.own, self.rivals, self.own.better, self.slot.reach
+        return winner_over(own, rivals, lambda one: way * one.value, lambda one: abs(one.value - own.value) <= reach)
 
 
 def _contests(bound: BoundPost, table: SlotTable, is_row: bool) -> Iterator[Contest]:

@@ -12,7 +12,7 @@ from claimcheck.core.estimates import Codes
 from claimcheck.core.units import conversion, is_physical
 from claimcheck.guess.facts.facts import INNER, METRIC, OUTER, SUMMARY, Fact, Facts
 from claimcheck.guess.facts.names import FILLER, SUMMARY_CUES, Name, Names, words_in, words_of
-from claimcheck.guess.facts.records import ORIGINS, PLACE, REPEAT, is_system
+from claimcheck.guess.facts.records import ORIGINS, PLACE, REPEAT, Records, is_system
 from claimcheck.guess.facts.sheets import Sheet
 from claimcheck.guess.match.figures import Figure
 from claimcheck.guess.match.slots import Slot
@@ -39,12 +39,17 @@ class Named(NamedTuple):
     def figure(self) -> Figure:
         return self.figures[0]
 
+    def is_same(self, other: "Named | None") -> bool:
+        return bool(other and self.figure.is_same(other.figure))
+
     def sure_if(self, condition: object) -> "Named":
         return Named(self.figures, self.is_sure and bool(condition))
 
 
 class FactIndex:
-    def __init__(self, facts: Facts, aliases: Mapping[str, str]) -> None:
+    def __init__(self, text: str, records: Sequence[Records], aliases: Mapping[str, str]) -> None:
+        """Only summaries that the text could be printing are computed, and groups that it speaks of come first."""
+        facts = Facts(records, frozenset(words_of(text.replace("+/-", "±"))))
         self.facts, self.names = facts, Names(facts.names, aliases)
         # Runs are saved for the post. A repository's files may be of all that was ever tried.
         self.has_many_experiments = len({sheet.records for sheet in facts.rows if not sheet.records.is_saved}) > 1
@@ -122,7 +127,10 @@ class FactIndex:
         facts, texts = self.facts, self._with(summary, lookup.texts)
         dimensions = (*range(len(sheet.axes)), METRIC, OUTER, INNER)
         places = ((text, at) for text in texts[::-1] for own, at in self.names.named(text) if own is sheet)
-        said = {at: own for text, at in places if at in dimensions and (own := self.said_in(text, sheet, at))}
+        found = [(at, own) for text, at in places if at in dimensions and (own := self.said_in(text, sheet, at))]
+        # Beside a metric, a label's value picks a group, and is not the share of that group.
+        plain = [(at, kept) for at, own in found if (kept := [name for name in own if at < OUTER or not name.cost])]
+        said = dict(plain if METRIC in dict(plain) else found)
         # A word that names the metric does not also name the outer part of another, as of "accuracy.pass@2".
         metric = words_in(said.get(METRIC, ()))
         said = {at: names for at, names in said.items() if at != OUTER or not words_in(names) <= metric}
@@ -138,8 +146,8 @@ class FactIndex:
             # What is not said is all of them, or else the only one.
             if len(rows) > 1 and ((present := facts.table[rows, at]) != present[0]).any():
                 rows = rows[self._is_blank[present]]
-        found = (fact for fact in map(facts.fact, rows.tolist()) if summary in _summaries_of(fact))
-        return sorted(found, key=lambda fact: fact.names[SUMMARY].cost)
+        left = (fact for fact in map(facts.fact, rows.tolist()) if summary in _summaries_of(fact))
+        return sorted(left, key=lambda fact: fact.names[SUMMARY].cost)
 
     def _is_all_said(self, fact: Fact, lookup: Lookup) -> bool:
         found = (item for text in lookup.said for item in self.names.named(text).items())
@@ -150,11 +158,10 @@ class FactIndex:
 
     def rivals_of(self, figure: Figure) -> list[Figure]:
         """The same figure of each other system."""
-        group = figure.fact.group if figure.fact else {}
-        varied = [group[axis].dimension[1] for axis in group if axis.varies and is_system(axis.name)]
-        varied = varied or [group[axis].dimension[1] for axis in group if axis.varies]
-        found = self.facts.like(figure.facts[0], {varied[0]: None}) if len(varied) == 1 else []
-        return [Figure.of(fact) for fact in found if fact is not figure.fact and fact.names[varied[0]].value]
+        own = figure.fact
+        varied = own.systems or [name for axis, name in own.group.items() if axis.varies] if own else []
+        found = self.facts.like(own, {(at := varied[0].dimension[1]): None}) if own and len(varied) == 1 else []
+        return [Figure.of(fact) for fact in found if fact is not own and fact.names[at].value]
 
 
 def _summaries_of(fact: Fact) -> set[str]:

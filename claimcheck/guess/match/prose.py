@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import pairwise, product
 
 from claimcheck import limits
@@ -12,7 +12,7 @@ from claimcheck.guess.match.figures import Figure, statistic
 from claimcheck.guess.match.lookup import Lookup, Named
 from claimcheck.guess.match.readings import SentenceMeaning, Statement, changes
 from claimcheck.guess.match.repeats import PostCells
-from claimcheck.guess.match.sentences import Sentence
+from claimcheck.guess.match.sentences import NUMBER, Sentence
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import DOUBTFUL, NO_DATA, Verdict, doubtful, judged, worked_out
 from claimcheck.guess.match.vocabulary import EXTREMES, MOVES, PLACE, Vocabulary, says
@@ -26,7 +26,6 @@ _TIED, _NEAR = r"(?i)\s*(?:[a-z]+\s*)?[(=,:（]\s*(?:an?\s|by\s)?", 60
 class Prose:
     def __init__(self, vocabulary: Vocabulary, cells: PostCells, verdicts: dict[Slot, Verdict]) -> None:
         self._vocabulary, self._index, self._cells, self._verdicts = vocabulary, vocabulary.index, cells, verdicts
-        self._repeated = cache(cells.repeated)
 
     def bind(self, sentences: Sequence[Sentence]) -> dict[Sentence, list[Statement]]:
         """Gives each number its verdict, and returns what each sentence states in words."""
@@ -73,33 +72,43 @@ class Prose:
         around = [sentence.lead.words, *around] if sentence.lead else around
         before = [other.names(0, other.end) if other.is_understood else other.words for other in earlier]
         alone, leaning = self._look_up(lookup, *around), before and self._look_up(lookup, *before, *around)
-        if not leaning or _is_same(alone, leaning):
+        if not leaning or leaning.is_same(alone):
             # A name in a heading that is not understood may be a part of another name.
             clear = [text for text in around if not any(map(self._vocabulary.is_unknown, re.findall(r"\w+", text)))]
-            return alone and alone.sure_if(clear == around or _is_same(self._look_up(lookup, *clear), alone))
+            return alone and alone.sure_if(clear == around or alone.is_same(self._look_up(lookup, *clear)))
         if alone and not re.search(r"(?i)\bits?\b", sentence.words):
             return None
         is_next = earlier[0].block is sentence.block and earlier[0].is_understood
-        return leaning.sure_if(is_next and _is_same(self._look_up(lookup, before[0]), leaning))
+        return leaning.sure_if(is_next and leaning.is_same(self._look_up(lookup, before[0])))
 
     def _judge(self, meaning: SentenceMeaning) -> bool:
         """A count that is not the figure's own, as in "on 20 queries", makes the sentence one about something else."""
         sentence, presumed = meaning.sentence, self._vocabulary.presumed
         is_worded = sentence.mentions or re.search(r"[^\W\d]", sentence.masked)
         is_own = is_worded and not (presumed and presumed in sentence.words)
-        found = {slot: judged(slot, *named.sure_if(is_own)) for slot, named in meaning.figures.items()}
+        figures = {slot: named for slot, named in meaning.figures.items() if self._is_its_own(sentence, slot, named)}
+        found = {slot: judged(slot, *named.sure_if(is_own)) for slot, named in figures.items()}
         is_counted = all(slot in found and found[slot].status != DOUBTFUL for slot in meaning.spans if slot.is_count)
         is_extreme = says(EXTREMES, sentence.text[sentence.start : len(sentence.masked)])
         if is_read := is_counted and (not is_extreme or any(statement.rivals for statement in meaning.statements)):
             self._verdicts |= found
         return is_read
 
+    def _is_its_own(self, sentence: Sentence, slot: Slot, named: Named) -> bool:
+        """ "Overall" takes over no subgroup from elsewhere, nor "our method" a system; and the files are of now."""
+        since, facts = sentence.masked.rfind(NUMBER, 0, slot.printed.start) + 1, named.figure.facts[-1:]
+        near, cover = sentence.text[since or sentence.start : sentence.slots[slot][1]], self._index.names.cover
+        is_named = facts and all(cover(near)[name.number] for name in facts[0].systems)
+        is_whole = all(cover(*slot.labels)[name.number] for fact in facts for name in fact.subgroups)
+        is_someone = says("someone", sentence.masked[since : slot.printed.start])
+        is_past = re.search(r"\b(?:was|were|had)\b", near) and " now " in sentence.after(slot)
+        return bool(is_named or not is_someone) and (is_whole or not says("whole", near)) and not is_past
+
     def _bind_the_rest(self, sentence: Sentence) -> None:
-        """Repeats twice, since a number that repeats a cell vouches for one that repeats the cell beside it."""
         verdicts, clause_start = self._verdicts, r"(?i)[;:—(]|\b(?:but|yet|so)\b"
         clauses = {slot: re.split(clause_start, sentence.before(slot))[-1] for slot in sentence.slots}
         slots = [slot for slot, clause in clauses.items() if not says("negation", clause)]
-        for step, slot in product((self._repeat, self._repeat, self._sum), slots):
+        for step, slot in product((self._repeat, self._sum), slots):
             found = None if verdicts[slot].is_settled or slot.printed.problem else step(slot, sentence)
             verdicts |= {slot: found} if found and (found.is_settled or verdicts[slot].status == NO_DATA) else {}
         for slot in (slot for slot in sentence.slots if verdicts[slot].status == NO_DATA):
@@ -113,10 +122,8 @@ class Prose:
             is_counted = "n" in slot.mark.split() or re.search(r"(?i)\bn\s?=\s?$", sentence.before(slot))
             if is_counted or says("items", " ".join(sentence.after(slot).split()[:3])):
                 return Verdict(slot, OK, size)
-        if any(map(self._vocabulary.is_unknown, PLACE.findall(slot.labels[0]))):
-            return None
-        figures = filter(None, (self._verdicts[other].figure for other in sentence.slots if other is not slot))
-        return self._repeated(slot, tuple(one.source for one in figures if one.source and one.source.in_table))
+        is_elsewhere = any(map(self._vocabulary.is_unknown, PLACE.findall(slot.labels[0])))
+        return None if is_elsewhere else self._cells.repeated(slot)
 
     @cached_property
     def _sizes(self) -> dict[float, Figure]:
@@ -139,10 +146,6 @@ class Prose:
                 if figures and (is_sure or figures[0].luck_at(slot) < 0.25):
                     found.append(judged(slot, figures, is_sure and figures[0].times_apart(slot) < 5))
         return next((verdict for status in (OK, FAIL) for verdict in found if verdict.status == status), None)
-
-
-def _is_same(one: Named | None, other: Named) -> bool:
-    return bool(one and one.figure.is_same(other.figure))
 
 
 def _sums(slot: Slot, sentence: Sentence, first: Slot, second: Slot) -> Iterator[tuple[list[str], list[Slot], bool]]:

@@ -21,7 +21,7 @@ ORDER, RANK, VERDICT = "order", "rank", "verdict"
 _TALLIES = ("wins", "losses", "ties")
 _TURNED = {"diff": "drop", "relative": "relativeDrop", "ratio": "speedup"}
 _BEFORE_CHANGE = rf"(?i)(?:\bby|{any_of(MOVES)}(?:\s(?:of|is|was))?)\s(?:only\s|just\s)?\Z"
-_AFTER_CHANGE = rf"(?i)\s(?:relative|absolute|{any_of(MOVES)}(?!\s(?:by|from)))"
+_AFTER_CHANGE = rf"(?i)\s(?:relative|absolute|{any_of(f'{MOVES} ahead behind')}(?!\s(?:by|from)))"
 _BEFORE_SCORE = rf"(?i)(?:^|[,:(=→]|['’]s|{any_of('having baseline')}|and|but|while)(?:\s|only|just|an?\b|{NAME})*\Z"
 _BEFORE_TALLY = rf"(?i)({any_of('wins losses ties')})(?:\s(?:than\s{NAME}+\s)?(?:on|in))?\s\Z"
 _TRAILING = re.compile(rf"(?:\s?\(?(?:for|with|on|in|of)?\s?{NAME}+\)?)*")
@@ -83,9 +83,9 @@ class SentenceMeaning:
         kinds = {slot: self._kind(slot) for slot in self.spans}
         for last, slot in pairwise(kinds):
             # A lone number right after a change is the score reached, or the change in another unit.
-            is_beside = kinds[last] == CHANGE and not masked[last.printed.end : slot.printed.start].strip(" ([,:=")
-            if is_beside and kinds[slot] == SCORE and not _JOINED.match(masked, slot.printed.end):
-                kinds[slot] = ""
+            between = masked[last.printed.end : slot.printed.start].strip(" ([,:=")
+            if (kinds[last], kinds[slot]) == (CHANGE, SCORE) and not _JOINED.match(masked, slot.printed.end):
+                kinds |= dict.fromkeys({"": [slot], "and": [last, slot]}.get(between, ()), "")
         self._read_scores([slot for slot, kind in kinds.items() if kind == SCORE])
         scores, anchor = list(self.figures), None
         for slot, kind in kinds.items():
@@ -97,6 +97,9 @@ class SentenceMeaning:
     def _kind(self, slot: Slot) -> str:
         printed, (start, end), masked = slot.printed, self.spans[slot], self.sentence.masked
         before, after = masked[start : printed.start], self.sentence.block.text[printed.end : end]
+        # What the slowest query takes, or the best subset gains, is no mean.
+        if re.match(r"(?i)up to", printed.text) or (printed.bound and says("whole items", self.sentence.words)):
+            return ""
         if slot.is_count and (tally := re.search(_BEFORE_TALLY, masked[: printed.start])):
             return next(kind for kind in _TALLIES if says(kind, tally[1]))
         if slot.mark:
@@ -105,10 +108,12 @@ class SentenceMeaning:
             return "n" if says("items", after[:14]) or re.search(r"(?i)\bn\s?=\s?$", before) else ""
         is_end = re.search(r"(?i)(?:\b(?:from|to|at)|→|->)\s*$", masked[: printed.start])
         is_marked = printed.unit in (POINTS, TIMES) or re.search(_BEFORE_CHANGE, before)
-        if is_marked or (not is_end and (printed.sign or re.match(_AFTER_CHANGE, after))):
+        later = re.sub(rf"^(?:\s{NAME}+)+", "", masked[printed.end : end])
+        if is_marked or (not is_end and (printed.sign or any(re.match(_AFTER_CHANGE, one) for one in (after, later)))):
             return CHANGE
-        is_of_change = says(MOVES, before) and re.search(r"\b(?:is|was|of)\s$", before)
-        return SCORE if re.search(_BEFORE_SCORE, before) and not is_of_change else ""
+        is_of_change = says(f"{MOVES} wins", before) and re.search(r"\b(?:is|was|of)\s$", before)
+        is_other = is_of_change or later.startswith(f" over {NAME}")
+        return SCORE if re.search(_BEFORE_SCORE, before) and not is_other else ""
 
     def _named(self, span: Span, unit: str | None = None, first: str = "", but: Sequence[Mention] = ()) -> Named | None:
         """The figure of a stretch's own names, and then of those before it and after it. `first` outranks them."""
@@ -127,7 +132,7 @@ class SentenceMeaning:
         alone = self.ask(lookup)
         whole = self.ask(lookup._replace(texts=texts + later)) if later else alone
         # What follows may be said of it too, or only of the next number.
-        return alone.sure_if(not whole or alone.figure.is_same(whole.figure)) if alone else whole
+        return alone.sure_if(not whole or alone.is_same(whole)) if alone else whole
 
     def _read_scores(self, slots: Sequence[Slot]) -> None:
         runs: list[list[Slot]] = []
@@ -158,16 +163,18 @@ class SentenceMeaning:
         if len(run) < 2 or len(rivals) != len(run) or rivals[-1].start > start:
             return []
         is_ordered, is_against = sentence.is_ordered(*run[:2]), rivals[0].is_baseline != rivals[1].is_baseline
-        # Wherever it is named, a baseline is X in "from X to Y", and Y in "X vs Y".
-        rivals.sort(key=lambda mention: is_against and mention.is_baseline != is_ordered)
-        turns = zip(run, rivals, strict=True) if is_against or not is_ordered else ()
-        return [self._named(span, slot.printed.unit, mention.text, rivals) for slot, mention in turns]
+        # A baseline is X in "from X to Y" and Y in "X vs Y"; but without "from", some keep the order of the names.
+        turned = sorted(rivals, key=lambda mention: is_against and mention.is_baseline != is_ordered)
+        is_sure = turned == rivals or sentence.before(run[0]).endswith("from ")
+        turns = zip(run, turned, strict=True) if is_against or not is_ordered else ()
+        found = (self._named(span, slot.printed.unit, mention.text, rivals) for slot, mention in turns)
+        return [named and named.sure_if(is_sure) for named in found]
 
     def _read_sides(self, first: Slot, second: Slot) -> None:
         """Two scores cannot be one figure. In "from X to Y" the subject is Y, and X is its only rival's, if any."""
         sentence, a, b = self.sentence, self.figures.get(first), self.figures.get(second)
         is_ordered, start = sentence.is_ordered(first, second), first.printed.start
-        if a and b and a.figure.is_same(b.figure):
+        if b and b.is_same(a):
             others = self.index.rivals_of(b.figure) if is_ordered else []
             is_cause = re.search(rf"(?i){NAME}\s(?:{any_of(MOVES)}|takes)\s{NAME}", sentence.masked[:start])
             self.figures[first] = self.figures[second] = b = b.sure_if(len(others) == 1 and is_cause)
@@ -187,11 +194,11 @@ class SentenceMeaning:
             return [self.pair]
         if not (b := self._named((start, end), unit)):
             return []
-        if self.pair and self.compares and not baseline and self.pair[1].figure.is_same(b.figure):
+        if self.pair and self.compares and not baseline and b.is_same(self.pair[1]):
             return [self.pair]
         if baseline or self.baseline:
             a, is_said = self._named((start, end), unit, baseline or self.baseline), sentence.within(0, stop, True)
-            return [(a.sure_if(is_said), b)] if a and not a.figure.is_same(b.figure) else []
+            return [(a.sure_if(is_said), b)] if a and not a.is_same(b) else []
         is_saved = all(fact.records.is_saved for fact in b.figure.facts)
         return [(Named([rival], is_saved), b) for rival in self.index.rivals_of(b.figure)]
 

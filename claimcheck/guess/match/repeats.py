@@ -14,7 +14,7 @@ from claimcheck.guess.match.lookup import Lookup, Named
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import Verdict, doubtful, judged
 
-# The share of a label that must stand near a number; and what that, or a repeat of the cell beside it, does to luck.
+# The share of a label that must stand near a number; and what that does to luck.
 _SAID, _LABELLED, _MOST_LUCK = 0.3, 0.1, 0.2
 
 
@@ -46,8 +46,7 @@ class PostCells:
         is_sure = all(self._names.cover(said)[name.number] for name in self._cells[found[0]][:2]) and not is_change
         return Named(figures[:1], is_sure) if all(map(figures[0].agrees_with, figures)) else None
 
-    def repeated(self, slot: Slot, beside: Sequence[Slot] = ()) -> Verdict | None:
-        """The cell that a number repeats. `beside` are those that the other numbers of its sentence repeat."""
+    def repeated(self, slot: Slot) -> Verdict | None:
         # The end of a range says more than a cell does: that no other lies beyond it.
         if slot.luck >= 0.5 or "min" in slot.mark or "max" in slot.mark:
             return None
@@ -59,12 +58,10 @@ class PostCells:
         rivals = float((np.abs(np.abs(apart) - 2 * (np.abs(apart) > 1.5)) < 0.7).sum()) ** 0.75
         cover = self._names.cover(*(text for text, weight in slot.scope if weight > 0.3))
         labels = {cell: sum(cover[name.number] > _SAID for name in self._cells[cell][:2]) for cell in fitting}
-        in_line = {cell for cell in fitting for one in beside if len({*self._cells[cell]} & {*self._cells[one]}) == 2}
-        luck = {cell: slot.luck * rivals * _LABELLED ** (labels[cell] + (cell in in_line)) for cell in fitting}
-        cell = min(fitting, key=lambda cell: luck[cell] * (1 if self._verdicts[cell].fact else 3))
-        figure = self._verdicts[cell].operand
+        cell = min(fitting, key=lambda cell: _LABELLED ** labels[cell] * (1 if self._verdicts[cell].fact else 3))
+        figure, luck = self._verdicts[cell].operand, slot.luck * rivals * _LABELLED ** labels[cell]
         # The fewer its digits, the more of the cell's labels must stand near it.
-        if labels[cell] < (2 if slot.in_table else 0 if slot.is_telling else 1) or luck[cell] > _MOST_LUCK:
+        if labels[cell] < (2 if slot.in_table else 0 if slot.is_telling else 1) or luck > _MOST_LUCK:
             return doubtful(slot, [figure], "a table has the same digits, perhaps by luck")
         verdict = judged(slot, [figure], slot.is_telling and self._verdicts[cell].status == FAIL)
         reason = f"it repeats line {cell.number.line}, which is wrong"

@@ -15,9 +15,9 @@ KNOWN = {
     r"|gr[eo]ws?",
     "fall": r"reduc(?:es?|ed|tion)|drop(?:s|ped)?|cuts?|lower(?:s|ed)?|decreas(?:es?|ed)|falls?|fell|fewer|less|smaller"
     r"|below|down|sav(?:es?|ed|ing)",
-    "good": r"improv(?:es?|ed|ement)|gain(?:s|ed)?|boost(?:s|ed)?|better|fast(?:er)?|cheaper|speed-?up",
+    "good": r"improv(?:es?|ed|ement)|gain(?:s|ed)?|boost(?:s|ed)?|better|fast(?:er)?|cheaper|speed-?up|advantage",
     "bad": r"worse(?:ns)?|slower|degrad(?:es?|ed)|regress(?:es|ion)|los(?:es?|s|t)|hurts?",
-    "change": r"delta|δ|gap|difference|chang(?:es?|ed)|mov(?:es?|ed)|margin|advantage",
+    "change": r"delta|δ|gap|difference|chang(?:es?|ed)|mov(?:es?|ed)|(?<=by a )margin",
     "absolute": r"absolute",
     "relative": r"relative(?! to)",
     "baseline": r"over|vs\.?|versus|than|against|from|compared (?:to|with)|relative to|above|below|behind|ahead of"
@@ -36,7 +36,8 @@ KNOWN = {
     "noise": r"n\.s\.|insignificant|non-?significant|inconclusive|within (?:the )?noise",
     "having": r"is|are|was|were|ha(?:s|ve|d)|reach(?:es|ed|ing)?|get(?:s|ting)?|got|scor(?:es?|ed|ing)|tak(?:es?|ing)"
     r"|took|achiev(?:es?|ed|ing)|obtain(?:s|ed)?|attain(?:s|ed)?|yield(?:s|ed)?|gives?|gave|averag(?:es|ed)|needs?"
-    r"|(?:comes in|stands|sits) at|deliver(?:s|ed)|show(?:s|ed)|record(?:s|ed)|of|to|at|with",
+    r"|(?:comes (?:in|out)|stands|sits|lands|ends up) at|comes to|deliver(?:s|ed)|show(?:s|ed)|record(?:s|ed)"
+    r"|manage[sd]|produce[sd]|measure[sd]|posts|of|to|at|with",
     "items": r"(?<!est )(?:quer(?:y|ies)|(?:question|item|example|sample|task|problem|case|instance|pair|prompt)s?)",
     "plain": r"an?|as|the|our|we|it|its|this|that|which|and|but|while|whereas|on|in|for|by|under|using|across|per"
     r"|out of|only|just|also|still|again|here|now|today|overall|all|respectively|mean|average|system|model"
@@ -47,9 +48,11 @@ KNOWN = {
 WORDING = KNOWN | {
     "elsewhere": r"if|would|could|should|might|will|expect\w*|targets?|goals?|aims?|hope|suppose|e\.g|for example|et al"
     r"|previous\w*|prior|earlier|original\w*|report(?:s|ed)|literature|published|threshold|cut-?off|ablations?|subset"
-    r"|split|seed \d+|same \d+|without|excluding|dev|validation|held-?out|papers?|estimated?",
+    r"|split|seed \d+|same \d+|without|excluding|dev|validation|held-?out|papers?|estimated?|before|old",
     "negation": r"not|never|cannot|\w+n['’]t|neither|nor|no longer|untrue|false that|fails? to|instead of|rather than"
     r"|hardly|scarcely|myth|far from|short of|nowhere|(?:has|have|had) no|no(?= gain| improvement| drop| loss| change)",
+    "whole": r"overall|all",
+    "someone": r"our|we|baseline|average(?= is)",
     "multiple": r"(?:doubl|tripl|halv)e[sd]",
 }
 # Kinds that go together: words of a change, of a rank, and of whether a difference is noise.
@@ -115,7 +118,5 @@ class Vocabulary:
 
     def is_elsewhere(self, titles: Iterable[str]) -> bool:
         """Whether headings or captions may put what is under them in another experiment."""
-        return any(
-            says("elsewhere", text) or any(self.is_unknown(one[1] or one[0]) for one in re.finditer(_TITLED, text))
-            for text in titles
-        )
+        names = re.finditer(_TITLED, text := "\n".join(titles))
+        return bool(says("elsewhere", text)) or any(self.is_unknown(name[1] or name[0]) for name in names)
