@@ -514,3 +514,68 @@ def test_five_seeds_are_not_the_seed_5():
 )
 def test_words_that_change_the_figure_are_heeded_or_the_number_is_left(text, expected):
     assert statuses(text, by_kind()) == expected
+
+
+def answers():
+    """Owl is right on 30 of 40, lark on 20. A right answer takes 1 s and a wrong one 3 s, so owl takes 1.5 s."""
+    for name, right in (("owl", 30), ("lark", 20)):
+        own = (
+            {"correct": at < right, "latency_s": 1 if at < right else 3, "topic": "ab"[at % 2] * 4} for at in range(40)
+        )
+        write(f"out/{name}.jsonl", "\n".join(json.dumps({"id": f"q{at}"} | one) for at, one in enumerate(own)))
+    return "out"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Owl has an accuracy of 75.0% and a latency of 1.50 s.", ["ok", "ok"]),
+        ("Owl has an accuracy of 57.0%.", ["fail"]),
+        ("Owl reduces latency by 25% compared to lark.", ["ok"]),
+        ("Owl improves accuracy from 50.0% to 75.0% over lark.", ["ok", "ok"]),
+        ("Lark loses 25.0 points of accuracy against owl at 1.33x the latency.", ["ok", "ok"]),
+        ("| | Error rate |\n|-|-|\n| owl | 75.0% |\n| lark | 50.0% |", []),
+    ],
+)
+def test_answers_that_are_true_or_false(text, expected):
+    assert statuses(text, answers()) == expected
+
+
+def report():
+    own = {"owl": (0.9103, 0.8321, 0.8712, 0.8869), "lark": (0.8455, 0.7749, 0.8102, 0.8243)}
+    for name, scores in own.items():
+        lines = zip(("positive", "neutral", "macro avg", "weighted avg"), scores, strict=True)
+        write(f"out/{name}.json", json.dumps({line: {"f1-score": one, "recall": one - 0.05} for line, one in lines}))
+    return "out"
+
+
+@pytest.mark.parametrize(
+    ("text", "confirmed"),
+    [
+        ("| | Macro F1 | Weighted F1 |\n|-|-|-|\n| owl | 0.8712 | 0.8869 |\n| lark | 0.8102 | 0.8243 |", 4),
+        ("| | Weighted F1 | Macro F1 |\n|-|-|-|\n| owl | 0.8712 | 0.8869 |\n| lark | 0.8102 | 0.8243 |", 0),
+        ("## Detailed report of owl\n\n| | F1 score |\n|-|-|\n| positive | 0.9103 |\n| neutral | 0.8321 |", 2),
+        ("## Detailed report of lark\n\n| | F1 score |\n|-|-|\n| positive | 0.9103 |\n| neutral | 0.8321 |", 0),
+        ("Owl has a recall of 0.782 on neutral. Owl has an F1 score of 0.871.", 1),
+    ],
+)
+def test_a_report_by_class(text, confirmed):
+    assert statuses(text, report()) == ["ok"] * confirmed
+
+
+@pytest.mark.parametrize(("signs", "confirmed"), [("+−", 5), ("−+", 3)])
+def test_a_signed_change_starts_from_another_row(signs, confirmed):
+    table = column("nDCG@10", "0.400", f"0.520 ({signs[0]}0.120)", f"0.280 ({signs[1]}0.120)")
+    assert statuses(table, by_kind()).count("ok") == confirmed
+
+
+def test_a_word_names_the_metric_or_a_group_and_not_both():
+    write("m.json", json.dumps({"none": {"same_city_ratio": 0.0153}, "same_city": {"same_city_ratio": 0.9912}}))
+    assert statuses("| Metric | Value |\n|-|-|\n| same_city_ratio | 0.9790 |", "m.json") == []
+
+
+def test_a_number_that_two_systems_share_is_claimed_for_neither():
+    for name in ("owl", "lark"):
+        write_run(name, {"f1": [0.738, 0.938] * 20})
+    post = write("post.md", "| | F1 |\n|-|-|\n| owl | 0.838 |\n| lark | 0.838 |\n\nThe newcomer tops out near 0.838.")
+    assert [(one.line, one.text) for one in claimcheck.draft(post).unplaced] == [(6, "0.838")]

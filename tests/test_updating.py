@@ -119,6 +119,8 @@ def test_a_number_that_became_wrong_while_it_was_reworded_fails():
         ("has an MRR of 0.43", "reaches an MRR of 0.43 on lookup queries with typos"),
         ("| Hybrid |", "| Hybrid + reranker |"),
         ("| MRR |", "| Δ MRR |"),
+        ("| Hybrid |", "| Hybrid mini |"),
+        ("| MRR |", "| Train MRR |"),
     ],
 )
 def test_an_edit_that_changes_the_meaning_does_not_pass(old, new):

@@ -5,18 +5,26 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve
 
 from claimcheck import limits
-from claimcheck.errors import ClaimcheckError
-from claimcheck.guess.facts.finding import FilesRead, Found, find_files, find_posts
+from claimcheck.errors import ClaimcheckError, count, listing
+from claimcheck.guess.facts.finding import FilesRead, Found, find_files
 from claimcheck.importers.formats import Nesting, ReadOptions, expand_wildcards, format_of, read_tables, source_of
 from claimcheck.importers.source import Progress, Source, Table, Understood, id_column, read_frame
-from claimcheck.io.folders import CLAIMS_FILE, DiskFolder
-from claimcheck.io.repositories import Repository, is_repository, open_repository, without_secrets
+from claimcheck.io.folders import CLAIMS_FILE, DiskFolder, is_audit_page
+from claimcheck.io.repositories import (
+    Repository,
+    files_under,
+    is_repository,
+    linked_readmes,
+    open_repository,
+    without_secrets,
+)
 from claimcheck.posts.loading import OpenPost
 from claimcheck.runs.run import Run
 
@@ -26,6 +34,13 @@ _DATA = (".csv", ".tsv", ".json", ".jsonl", ".ipynb")
 _MOSTLY_OTHER = re.compile(r"(?i)\.(?:txt|out|res|run)(?:\.gz)?$")
 _RANKING = re.compile(rb"\s*\S+[ \t]+[Qq]0[ \t]+\S+[ \t]+\d+[ \t]+\S+")
 _JUDGMENTS = re.compile(r"(?i)qrel|judg(?:e)?ments")
+_MOST_POSTS, _MOST_OPENED, _OPENED_BYTES = 20, 200, 2_000_000
+_POSTS = re.compile(r"(?i)\.(?:md|markdown|mdx|qmd|rmd|rst|tex|html?)$|^readme(?:\.txt)?$")
+# These speak of earlier versions, of what is yet to be done, or of other people's work.
+_NOT_RESULTS = re.compile(
+    r"(?i)(?<![a-z])(?:change(?:log|s)|history|licen[cs]es?|contributing|todo|roadmap|plan(?:s|ning)?|templates?"
+    r"|literature|related.work)(?![a-z])|(?:^|/)(?:agents|claude|gemini)\.md$"
+)
 
 
 @contextmanager
@@ -79,7 +94,7 @@ def _posts_in(repository: Repository, name: str, files_read: FilesRead) -> list[
         return _opened(_Clone(root), path.relative_to(root).as_posix())
 
     if part.is_dir():
-        posts = find_posts(part, open_post, files_read)
+        posts = _find_posts(part, open_post, files_read)
     elif part.suffix.lower() in _DATA:
         raise ClaimcheckError(f"{name}: this is not a post; give the address of one, or of the whole repository")
     else:
@@ -92,6 +107,47 @@ def _posts_in(repository: Repository, name: str, files_read: FilesRead) -> list[
     for folder in dict.fromkeys([root, *(root / one for post in posts for one in Path(post.post.name).parents)]):
         _note_claims(folder, files_read)
     return posts
+
+
+def _find_posts(folder: Path, open_post: Callable[[Path], OpenPost], files_read: FilesRead) -> list[OpenPost]:
+    """The folder's README, then the others from the top down, and at each level the fullest first."""
+    linked = list(linked_readmes(folder, files_read.notes))
+
+    def rank(path: Path) -> tuple[bool, bool, int]:
+        is_readme = (path.parent, path.stem.lower()) == (folder, "readme") or path in linked
+        return _is_page(path), not is_readme, len(path.parts)
+
+    paths = [
+        path for path in files_under(folder, _POSTS) if not _NOT_RESULTS.search(path.relative_to(folder).as_posix())
+    ]
+    sources = {path.with_suffix("") for path in (*paths, *linked) if not _is_page(path)}
+    paths = [path for path in dict.fromkeys(paths + linked) if not (_is_page(path) and path.with_suffix("") in sources)]
+    paths.sort(key=rank)
+    before = accumulate((path.stat().st_size for path in paths[: _MOST_OPENED - 1]), initial=0)
+    opened, posts = sum(size <= _OPENED_BYTES for size in before), dict[Path, OpenPost]()
+    for path in paths[:opened]:
+        try:
+            posts[path] = open_post(path)
+        except ClaimcheckError as error:
+            files_read.unreadable.append((Found(path.as_posix(), False), error.problems[0]))
+    included = {file.name for opened in posts.values() for file in opened.post.files[1:]}
+    sizes = {path: _results_in(own, path) for path, own in posts.items() if own.post.name not in included}
+    found = sorted(filter(sizes.get, sizes), key=lambda path: (rank(path), -sizes[path]))
+    if left := [path.relative_to(folder).as_posix() for path in (*found[_MOST_POSTS:], *paths[opened:])]:
+        note = f"{count(len(left), 'post')} past the limit on a folder, and not audited: {listing(left, 5)}"
+        files_read.notes.append(f"{note}; name a post to have it audited")
+    return [posts[path] for path in found[:_MOST_POSTS]]
+
+
+def _is_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm")
+
+
+def _results_in(opened: OpenPost, path: Path) -> int:
+    """How many numbers look like results: those with a fraction or a unit, or in a table. An audit's page has none."""
+    numbers = () if _is_page(path) and is_audit_page(opened.post.source) else opened.post.every_number()
+    results = (number for number in numbers if not number.aside)
+    return sum(not one.printed.is_whole or bool(one.printed.unit) or one.block.tag == "td" for one in results)
 
 
 def _found(

@@ -103,9 +103,8 @@ class Follower:
         is_other_metric = metrics_in(telling_words(new) - telling_words(f"{old} {own}"))
         return before & meant <= after <= before | meant and not is_other_metric
 
-    def says_more(self, option: Followed) -> bool:
-        """Whether a sentence has gained another's name, or a word that is neither plain nor of a kind that it had."""
-        old, new = option.claim.quote or "", option.block.text[option.start : option.end]
+    def says_more(self, old: str, new: str) -> bool:
+        """Whether a text has gained a name, or a word that is neither plain nor of a kind that it had."""
         kinds = (kind for kind in KNOWN if kind in f"plain having items {NOISE}".split() or says(kind, old))
         rest = self.bound.index.names.unknown(re.sub(rf"(?i){any_of(' '.join(kinds))}", " ", new)) - set(words_of(old))
         return any(word[1:].isalpha() for word in rest) or self.names(old) < self.names(new)
@@ -169,14 +168,15 @@ class Follower:
             end = min(end, max(own.end for own in read))
         said, by_number = block.text[first:end], self.bound.by_number
         is_turned = _is_turned(core, said) or any(_is_against(claim, own) for own in read) or False in opinions
-        is_like = self.names(new) and self._sides(old, claim) == self._sides(new, claim) and not self.says_more(option)
-        is_same = (opinions == {True} or is_like) and (claim.verdict or not _has_lost(NOISE, said, core))
-        # A change may have become a score, or a score a change, and still repeat a table's cell.
+        # A number whose words were not read may still repeat a cell, and be said of something else.
         is_read = keys and all(own and own.figure and not own.figure.source for own in map(by_number.get, keys))
-        texts = (core, said) if claim.a or not keys else (said, core)
-        is_unsaid = _has_lost(NOISE if claim.verdict and not keys else _ORDERS, *texts)
+        is_agreed = opinions == {True} and (is_read or claim.a)
+        is_like = self.names(new) and self._sides(old, claim) == self._sides(new, claim)
+        is_same = is_agreed or (is_like and not self.says_more(old, block.text[first:last]))
+        is_unsaid = _has_lost(NOISE if claim.verdict and not keys else _ORDERS, core, said)
         is_unsaid = is_unsaid and not is_read and {"a", "b"}.isdisjoint(keys.values())
-        if is_turned or is_unsaid or not is_same or not self.still_names(old, new, [claim]):
+        has_new_verdict = not claim.verdict and _has_lost(NOISE, said, core)
+        if is_turned or is_unsaid or has_new_verdict or not is_same or not self.still_names(old, new, [claim]):
             return None
         titles = [claim.section] if claim.section and is_under else [text for own in read for text in own.titles]
         placed = Assertion({}, block, {number: (key, "") for number, key in keys.items()}, end=end)

@@ -13,14 +13,11 @@ from claimcheck.claims.rewording import has_its_number, is_read_in_full
 from claimcheck.claims.tabling import cell_fields, label_of, place_of, shared_fields
 from claimcheck.guess.draft.following import Follower
 from claimcheck.guess.facts.names import telling_words
-from claimcheck.guess.match.vocabulary import MOVES, any_of
 from claimcheck.posts.post import Number
 from claimcheck.posts.quotes import parse_quote
 from claimcheck.posts.tables import Cell, Grid, Line, captioned
 
 ROWS, COLUMNS = AXES = "rows", "columns"
-# What makes a label that of another system, or of a change.
-_VARIANT = rf"(?i)\+|\bw(?:ith(?:out)?|/o?)\s|{any_of(MOVES)}"
 _MEASURES = {"metric", "measurement"}
 _DECISIVE = {"run", "a", "b", "statistic", "formula", *_MEASURES}
 # For each of the claim's axes, its labels with their lines.
@@ -58,6 +55,12 @@ def _weights(follower: Follower, claims: Iterable[Claim], cells: Iterable[Cell])
     return list(filter(None, (max(follower.weight(*key, number) for number in numbers) for key in keys)))
 
 
+def _is_same(follower: Follower, old: str, new: str, claims: Sequence[Claim]) -> bool:
+    """A label or a title that named a figure may gain only words that change nothing."""
+    is_more = follower.names(old) and follower.says_more(f"{old} plain vanilla ours test", new.replace("+", " plus "))
+    return follower.still_names(old, new, claims) and not is_more
+
+
 def _lines(follower: Follower, claims: Sequence[Claim], grid: Grid, axis: str, is_row: bool) -> dict[str, Line]:
     """Each label's line: that which has the label, or else one that has its numbers and says what the label said."""
     own, options = defaultdict[str, list[Claim]](list), []
@@ -69,8 +72,7 @@ def _lines(follower: Follower, claims: Sequence[Claim], grid: Grid, axis: str, i
         weights, text = _weights(follower, own[label], grid.across(line)), " ".join(line.texts)
         is_enough = 2 * len(weights) >= max(1, min(len(own[label]), len(grid.columns if is_row else grid.rows)))
         is_named = is_enough and (follower.names(text) or telling_words(label) == telling_words(text))
-        is_variant = len(re.findall(_VARIANT, text)) > len(re.findall(_VARIANT, label))
-        if is_named and not is_variant and label_of(grid, line) and follower.still_names(label, text, own[label]):
+        if is_named and label_of(grid, line) and _is_same(follower, label, text, own[label]):
             options.append((sum(weights), label, line))
     for _, label, line in sorted(options, key=lambda option: -option[0]):
         found |= {} if label in found or line in found.values() else {label: line}
@@ -92,7 +94,7 @@ def _homes(follower: Follower, claims: Sequence[Claim]) -> Iterator[tuple[int, G
         if caption and not captioned([grid], caption):
             old, new = [*old, caption], [*new, *(block.text for block in grid.captions)]
         is_there = 2 * kept >= len(cells) or (not old and 2 * len(cells) > len(claims))
-        if is_there and follower.holding >= cells.keys() and follower.still_names(" ".join(old), " ".join(new), claims):
+        if is_there and follower.holding >= cells.keys() and _is_same(follower, " ".join(old), " ".join(new), claims):
             yield kept + len(cells), grid, lines
 
 

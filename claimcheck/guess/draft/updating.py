@@ -81,8 +81,8 @@ def _moved_quote(follower: Follower, claim: Claim, entry: Entry, found: Followed
         (new, gone), (file, line) = requoted(entry, found), opened.post.place_of(found.block, found.start)
         lost = f", which no longer gives its {listing(gone)}" if gone else ""
         return [new], FOLLOWED, f"now at {file}:{line}{lost}"
-    may_be_same = claim in follower.holding and not (found and follower.says_more(found))
-    if may_be_same and (place := reworded(claim, opened, follower.existing)):
+    is_more = found and follower.says_more(claim.quote or "", found.block.text[found.start : found.end])
+    if claim in follower.holding and not is_more and (place := reworded(claim, opened, follower.existing)):
         return [entry | place], FOLLOWED, f'now "{place["quote"]}"'
     if is_gone(claim, opened, follower.existing):
         return [], DROPPED, f"{text} is gone"

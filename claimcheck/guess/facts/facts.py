@@ -56,15 +56,20 @@ class Fact:
     def words(self) -> Words:
         return words_in(self.names)
 
+    @cached_property
+    def picked(self) -> dict[Name, str]:
+        """Its names that have rivals, each with its axis."""
+        return {name: axis.name for axis, name in self.group.items() if axis.varies}
+
     @property
     def systems(self) -> list[Name]:
-        return [name for axis, name in self.group.items() if axis.varies and is_system(axis.name)]
+        return [name for name, axis in self.picked.items() if is_system(axis)]
 
     @property
     def subgroups(self) -> list[Name]:
         """The names that pick a part of a system's records, such as a seed. The test split goes without saying."""
-        picked = ((axis.name, name) for axis, name in self.group.items() if axis.varies and name.value != "test")
-        return [name for axis, name in picked if is_repeat(axis) or (name.cost and not is_system(axis))]
+        parts = (name for name, axis in self.picked.items() if is_repeat(axis) or (name.cost and not is_system(axis)))
+        return [name for name in parts if name.value != "test"]
 
     @property
     def rare_names(self) -> list[Name]:

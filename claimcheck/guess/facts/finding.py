@@ -1,23 +1,21 @@
-"""Which files of a folder hold results, and which posts print them."""
+"""Which files of a folder are likeliest to hold a post's results."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from itertools import accumulate, islice
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from attrs import define, field
 
 from claimcheck import limits
-from claimcheck.errors import ClaimcheckError, count, listing
+from claimcheck.errors import count, listing
 from claimcheck.guess.facts.names import telling_words
 from claimcheck.guess.facts.records import PATH, Records
 from claimcheck.importers.source import Understood
-from claimcheck.io.folders import is_audit_page
-from claimcheck.io.repositories import files_under, linked_readmes
-from claimcheck.posts.loading import OpenPost
+from claimcheck.io.repositories import files_under
 
 _RESULTS = re.compile(r"(?i)\.(?:csv|tsv|parquet|jsonl?|ndjson|eval|trec|run|res|qrels?|txt|out)(?:\.gz)?$|^qrels")
 _CONFIGURATION = re.compile(
@@ -25,13 +23,7 @@ _CONFIGURATION = re.compile(
     r"|special_tokens_map|claims|requirements.*)\.\w+"
 )
 _RESULT_WORDS = re.compile(r"(?i)result|eval|score|metric|bench|summar|report|output|pred|run|log|experiment")
-_FEW_NAMESAKES, _MOST_POSTS, _MOST_OPENED, _OPENED_BYTES = 20, 20, 200, 2_000_000
-_POSTS = re.compile(r"(?i)\.(?:md|markdown|mdx|qmd|rmd|rst|tex|html?)$|^readme(?:\.txt)?$")
-# These speak of earlier versions, of what is yet to be done, or of other people's work.
-_NOT_RESULTS = re.compile(
-    r"(?i)(?<![a-z])(?:change(?:log|s)|history|licen[cs]es?|contributing|todo|roadmap|plan(?:s|ning)?|templates?"
-    r"|literature|related.work)(?![a-z])|(?:^|/)(?:agents|claude|gemini)\.md$"
-)
+_FEW_NAMESAKES = 20
 
 
 class Found(NamedTuple):
@@ -93,44 +85,3 @@ def likeliest(tables: list[Records], post_text: str, files_read: FilesRead) -> l
     note = f"the files hold over {limits.TABLE_SHAPES} shapes of table, so some in {listing(left)} were not used"
     files_read.leave_out(left, f"{note}; name fewer files, or a smaller folder")
     return [records for records in tables if shapes[records] not in unused]
-
-
-def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], files_read: FilesRead) -> list[OpenPost]:
-    """The folder's README, then the others from the top down, and at each level the fullest first."""
-    linked = list(linked_readmes(folder, files_read.notes))
-
-    def rank(path: Path) -> tuple[bool, bool, int]:
-        is_readme = (path.parent, path.stem.lower()) == (folder, "readme") or path in linked
-        return _is_page(path), not is_readme, len(path.parts)
-
-    paths = [
-        path for path in files_under(folder, _POSTS) if not _NOT_RESULTS.search(path.relative_to(folder).as_posix())
-    ]
-    sources = {path.with_suffix("") for path in (*paths, *linked) if not _is_page(path)}
-    paths = [path for path in dict.fromkeys(paths + linked) if not (_is_page(path) and path.with_suffix("") in sources)]
-    paths.sort(key=rank)
-    before = accumulate((path.stat().st_size for path in paths[: _MOST_OPENED - 1]), initial=0)
-    opened, posts = sum(size <= _OPENED_BYTES for size in before), dict[Path, OpenPost]()
-    for path in paths[:opened]:
-        try:
-            posts[path] = open_post(path)
-        except ClaimcheckError as error:
-            files_read.unreadable.append((Found(path.as_posix(), False), error.problems[0]))
-    included = {file.name for opened in posts.values() for file in opened.post.files[1:]}
-    sizes = {path: _results_in(own, path) for path, own in posts.items() if own.post.name not in included}
-    found = sorted(filter(sizes.get, sizes), key=lambda path: (rank(path), -sizes[path]))
-    if left := [path.relative_to(folder).as_posix() for path in (*found[_MOST_POSTS:], *paths[opened:])]:
-        note = f"{count(len(left), 'post')} past the limit on a folder, and not audited: {listing(left, 5)}"
-        files_read.notes.append(f"{note}; name a post to have it audited")
-    return [posts[path] for path in found[:_MOST_POSTS]]
-
-
-def _is_page(path: Path) -> bool:
-    return path.suffix.lower() in (".html", ".htm")
-
-
-def _results_in(opened: OpenPost, path: Path) -> int:
-    """How many numbers look like results: those with a fraction or a unit, or in a table. An audit's page has none."""
-    numbers = () if _is_page(path) and is_audit_page(opened.post.source) else opened.post.every_number()
-    results = (number for number in numbers if not number.aside)
-    return sum(not one.printed.is_whole or bool(one.printed.unit) or one.block.tag == "td" for one in results)

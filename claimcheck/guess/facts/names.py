@@ -241,4 +241,4 @@ def _rarity(word: str, uses: int, rivals: int) -> float:
     """1 for a word that only one name of a dimension has, and little for one that all have."""
     rarity = 0.7 if rivals == 1 else 1 - (1 - _COMMON) * math.log(uses) / math.log(rivals)
     # A lone letter, or "on" against "off", may be all that tells two names apart.
-    return rarity * ((0.5 if len(word) <= 2 and rivals > 1 else 0.1) if word in FILLER else 1)
+    return rarity * ((0.35 if len(word) <= 2 and rivals > 1 else 0.1) if word in FILLER else 1)

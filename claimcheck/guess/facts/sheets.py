@@ -185,8 +185,9 @@ class Axis:
     def texts(self) -> list[list[str]]:
         if self.name == ITEM:  # the 10 of "nDCG@10" is neither the query 10 nor Task/10
             return [[] if re.search(r"(?<!\d)\d{1,3}$", value) else [value] for value in self.values]
-        spelled, prefix = {"true": self.name, "false": "false no without off"}, f"{self.name} " * self.is_setting
-        return [[spelled.get(value.lower(), prefix + value)] for value in self.values]
+        # "Rerank" picks the records where that is true, but "accuracy" does not.
+        spelled = {"true": "true" if usual_direction(self.name) else self.name, "false": "false no without off"}
+        return [[spelled.get(value.lower(), f"{self.name} " * self.is_setting + value)] for value in self.values]
 
 
 @define(eq=False)
@@ -233,7 +234,9 @@ def _lends_its_names(axes: list[Axis], label: Axis) -> bool:
         own[axis.codes] = label.codes
         if (own[axis.codes] == label.codes).all() and not own[0]:
             for texts, code in zip(axis.texts, own.tolist(), strict=True):
-                texts += [label.values[code]] if code and len(texts) < _MOST_ALIASES else []
+                texts += (
+                    [label.values[code]] if code and len(texts) < _MOST_ALIASES and label.name.count(".") < 2 else []
+                )
             return len(set(own[1:].tolist())) in (1, len(own) - 1)
     return False
 

@@ -114,7 +114,7 @@ def _on_disputed_numbers(verdicts: Mapping[Slot, Verdict]) -> Iterator[tuple[Slo
 def _taken_back(index: FactIndex, verdicts: Sequence[Verdict]) -> Iterator[tuple[Slot, Verdict]]:
     """The FAILs whose fact may not be the one meant. Those of a table stand or fall together."""
     # Where names show which other figure a number is, as in a swap, that is evidence enough.
-    plain = [one for one in verdicts if one.status == FAIL and one.figure and not (one.rival or one.figure.source)]
+    plain = [one for one in verdicts if one.status == FAIL and one.figure and not (one.rival or one.reason)]
     wrong = {one.slot: one.fact for one in plain if one.fact}
     uses = Counter(verdict.fact for verdict in verdicts)
     matched = {slot for slot, fact in wrong.items() if _has_a_match(index, slot, fact)}
@@ -127,7 +127,7 @@ def _taken_back(index: FactIndex, verdicts: Sequence[Verdict]) -> Iterator[tuple
             reason = "its words may mean another figure, which matches"
         elif slot in far and index.has_many_experiments and len(wrong) - len(far) < 3:
             reason = "it is far from the figure, and the files hold other experiments"
-        elif any(is_repeat(axis.name) and axis.varies and cover[one.number] < 0.9 for axis, one in fact.group.items()):
+        elif any(is_repeat(axis) and cover[name.number] < 0.9 for name, axis in fact.picked.items()):
             reason = "its figure is of one seed, which no word names"
         elif fact.asked.summary == "mean" and not fact.records.is_saved and fact.names[METRIC].words & _RATES:
             reason = "a rate may be the ratio of two totals, and not the mean of the items' own"

@@ -84,7 +84,7 @@ def _fit_line(index: FactIndex, cells: dict[Slot, _Candidates]) -> tuple[float, 
 ROW, COLUMN = SIDES = 0, 1
 # A longer caption is prose, and may name what its table is not about.
 _TITLE, _NEIGHBOURS, _FEW_ITEMS, _SAID = 80, 3, 10, 0.3
-_SPREADS, _SPLITS = {"sd", "se", "ci"}, {"train", "val", "test"}
+_EXCLUSIVE = {"sd", "se", "ci"}, {"train", "val", "test"}, {"macro", "micro", "weighted"}, {"error", "accuracy"}
 
 
 class TableMeaning:
@@ -190,6 +190,8 @@ class TableMeaning:
         is_few = not fact.records.is_saved and (fact.n or _FEW_ITEMS) < _FEW_ITEMS
         is_plain = is_named or (slot.is_telling and not is_few and not telling_words(slot.mark))
         is_in_line = is_named or (self._crossed(at) or fact) is fact
+        # A row that one kind of file confirms is not held against another, which confirms nothing here.
+        is_in_line &= not self._neighbours(at, ROW) or any(own.records is fact.records for own in self._known.values())
         return is_plain and is_in_line and self._is_about_the_files and not slot.cues & {"ci", "low", "high"}
 
     def _crossed(self, at: Position) -> Fact | None:
@@ -248,16 +250,17 @@ class TableMeaning:
         """What a cell's labels and its table's title make of a fact: itself, another, or one that is not there."""
         labels = self._slots[at].labels
         meant, cover = self._relabelled(fact, labels), self._names.cover(*labels)
-        settings = {text for text, _ in self._slots[at].scope if text[:1].isdigit()}
+        settings = {word for text, _ in self._slots[at].scope if len(text) < _TITLE for word in words_of(text)}
         unsaid = (axis for axis, name in fact.group.items() if name.value not in settings and cover[name.number] < 0.9)
         if any(axis.is_setting and axis.name != ITEM and settings.intersection(axis.values) for axis in unsaid):
             return []
-        for title in (title for title in self._titles if meant == [fact] and self._names.unknown(title) <= {"n"}):
+        for title in (title for title in self._titles if meant == [fact]):
             # A title speaks only of the groups that no label tells apart.
             for titled in self._relabelled(fact, [*labels, title])[:1]:
                 changed = [name for name in fact.names if name not in titled.names]
                 is_free = all(name.value and name.dimension[1] < OUTER and not cover[name.number] for name in changed)
-                meant = [titled] if is_free and self._names.unexplained(title, titled.words) <= {"n"} else meant
+                is_clear = self._names.unexplained(title, titled.words) <= {"n"}
+                meant = [titled] * is_clear if is_free and changed else meant
         # Where no label says the metric, the title does.
         said = " ".join([*labels, *self._titles[: 0 if cover[fact.names[METRIC].number] else 1]])
         return [other for other in meant if not _clashes(said, other, self._titles[:1])]
@@ -290,10 +293,11 @@ def _clashes(text: str, fact: Fact, titles: Sequence[str]) -> bool:
     """Whether a text says one summary, metric, split or cut-off and the fact is of another, or denies its name."""
     said = words_of(re.sub(r"(?<=\w) ?\(\w+ [^)±]*\)", "", text))
     own, cuts = words_in(fact.names[OUTER:]), set(re.findall(r"@\s?(\d+)", text))
-    kinds = [summaries_in(said) - _SPREADS, summaries_in(own) - _SPREADS], [_SPREADS.intersection(said), _SPREADS & own]
-    split = _SPLITS.intersection(said) or _SPLITS.intersection(words_of(" ".join(titles)))
+    near, named = {*said, *words_of(" ".join(titles))}, words_in(fact.names[len(ORIGINS) :])
+    kinds = [(kind.intersection(said) or kind & near, kind & named) for kind in _EXCLUSIVE]
+    kinds.append((summaries_in(said) - _EXCLUSIVE[0], summaries_in(own) - _EXCLUSIVE[0]))
     return bool(
-        any(len(ours) == 1 and theirs and not ours & fact.words for ours, theirs in (*kinds, (split, _SPLITS & own)))
+        any(len(ours) == 1 and theirs and not ours & fact.words for ours, theirs in kinds)
         or (metrics_in(said) and metrics_in(own) and not metrics_in(said) & metrics_in(fact.words))
         or (cuts and metrics_in(own) and any(map(str.isdigit, own)) and not cuts & fact.words)
         or ("no" not in fact.words and any(f"no {own.value.lower()}" in " ".join(said) for own in fact.group.values()))

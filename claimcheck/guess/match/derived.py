@@ -132,7 +132,11 @@ def _is_as_said(slot: Slot, figure: Figure, named: set[str]) -> bool:
     first, second = (telling_words(" ".join(against[-1:])) & named <= own for own in sides)
     # A ratio may be turned either way, unless it is a speed-up: that of a time has its baseline on top.
     way = 1 if figure.operation != "ratio" else figure.better * ("speedup" in slot.cues)
-    is_from = {1: first, -1: second, 0: first or second}[way]
+    # A signed change starts from another row than its own, though a fall of what should be low may be given as a gain.
+    rows = [own.labels[0] == slot.labels[0] for own in figure.sources]
+    first &= not (slot.printed.sign and rows == [True, False] and figure.better >= 0)
+    is_beside_a_score = slot.printed.sign and slot.number.block.text[:1].isdigit()
+    is_from = {1: first, -1: second, 0: first or second}[way] and (any(rows) or not is_beside_a_score)
     return is_from and metrics_in(slot.cues & named) <= metrics_in(sides[0] | sides[1])
 
 

@@ -91,7 +91,8 @@ def _slots(
     """The numbers of a cell. In "0.62 / 0.54" under "Recall / MRR", each has its part of the label."""
     text = numbers[0].block.text[start:end] if numbers else ""
     shifted = [evolve(one.printed, start=one.printed.start - start, end=one.printed.end - start) for one in numbers]
-    lists = [re.split(r"\s*/\s*", label) for label in labels]
+    split = (re.split(r"(?<=\()(?=[^()]*/)", label) for label in labels)  # "Latency (p50 / p95)"
+    lists = [["".join([*stem, part]) for part in re.split(r"\s*/\s*", rest)] for *stem, rest in split]
     is_listed = [len(parts) == len(numbers) > 1 and "/" in text for parts in lists]
     around += tuple((label, _SETTING) for label, listed in zip(labels, is_listed, strict=True) if listed)
     for at, printed in enumerate(shifted):

@@ -91,16 +91,16 @@ class FactIndex:
             return None
         best, *others = sorted(found[min(found)], key=lambda figures: figures[0].basis != RECOMPUTED)
         (fact,), differing = best[0].facts, {other[0].basis for other in others if not best[0].agrees_with(other[0])}
-        texts = self._with("mean", lookup.texts)
-        is_said = any(fact.names[METRIC] in self.said_in(text, fact.sheet, METRIC) for text in texts)
+        texts, own = self._with("mean", lookup.texts), fact.names[METRIC]
+        is_said = any(own in self.said_in(text, fact.sheet, METRIC) and not own.cost for text in texts)
         is_sure = (is_said or is_physical(lookup.unit) or self._has_one_metric) and self._is_whole(fact, lookup.texts)
         return None if fact.basis in differing else Named(best, is_sure and not differing)
 
     def _is_whole(self, fact: Fact, texts: Sequence[str]) -> bool:
         """Whether it is of something that the texts name, or else of all that there is."""
-        picked, cover = {axis: name for axis, name in fact.group.items() if axis.varies}, self.names.cover(*texts)
-        unsaid = {axis.name for axis, name in picked.items() if name.words - FILLER and not cover[name.number]}
-        return unsaid <= set(ORIGINS) and PLACE not in fact.pooled and (bool(picked) or fact.pooled <= {REPEAT})
+        cover = self.names.cover(*texts)
+        unsaid = {axis for name, axis in fact.picked.items() if name.words - FILLER and not cover[name.number]}
+        return unsaid <= set(ORIGINS) and PLACE not in fact.pooled and (bool(fact.picked) or fact.pooled <= {REPEAT})
 
     def suspected(self, slot: Slot, texts: Sequence[str], reason: str) -> Verdict | None:
         """Doubtful, where the texts name a figure and also say what that one does not explain."""
@@ -131,9 +131,9 @@ class FactIndex:
         # Beside a metric, a label's value picks a group, and is not the share of that group.
         plain = [(at, kept) for at, own in found if (kept := [name for name in own if at < OUTER or not name.cost])]
         said = dict(plain if METRIC in dict(plain) else found)
-        # A word that names the metric does not also name the outer part of another, as of "accuracy.pass@2".
+        # A word that names the metric does not also name a group, or the outer part of "accuracy.pass@2".
         metric = words_in(said.get(METRIC, ()))
-        said = {at: names for at, names in said.items() if at != OUTER or not words_in(names) <= metric}
+        said = {at: names for at, names in said.items() if at == METRIC or not words_in(names) <= metric}
         if not said or any(len(names) > 1 for names in said.values()):
             return []
         rows = facts.having(sheet, (names[0] for names in said.values()))
@@ -158,8 +158,7 @@ class FactIndex:
 
     def rivals_of(self, figure: Figure) -> list[Figure]:
         """The same figure of each other system."""
-        own = figure.fact
-        varied = own.systems or [name for axis, name in own.group.items() if axis.varies] if own else []
+        varied = own.systems or list(own.picked) if (own := figure.fact) else []
         found = self.facts.like(own, {(at := varied[0].dimension[1]): None}) if own and len(varied) == 1 else []
         return [Figure.of(fact) for fact in found if fact is not own and fact.names[at].value]
 

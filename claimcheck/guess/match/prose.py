@@ -79,6 +79,9 @@ class Prose:
         if alone and not re.search(r"(?i)\bits?\b", sentence.words):
             return None
         is_next = earlier[0].block is sentence.block and earlier[0].is_understood
+        # One that names its own system need not be about the class or the data set of the last.
+        cover = self._index.names.cover(sentence.words, *around)
+        is_next &= len({cover[name.number] > 0 for fact in leaning.figure.facts for name in fact.picked}) < 2
         return leaning.sure_if(is_next and leaning.is_same(self._look_up(lookup, before[0])))
 
     def _judge(self, meaning: SentenceMeaning) -> bool:
@@ -99,7 +102,7 @@ class Prose:
         since, facts = sentence.masked.rfind(NUMBER, 0, slot.printed.start) + 1, named.figure.facts[-1:]
         near, cover = sentence.text[since or sentence.start : sentence.slots[slot][1]], self._index.names.cover
         is_named = facts and all(cover(near)[name.number] for name in facts[0].systems)
-        is_whole = all(cover(*slot.labels)[name.number] for fact in facts for name in fact.subgroups)
+        is_whole = all(cover(*slot.labels)[one.number] for own in facts for one in own.picked if one not in own.systems)
         is_someone = says("someone", sentence.masked[since : slot.printed.start])
         is_past = re.search(r"\b(?:was|were|had)\b", near) and " now " in sentence.after(slot)
         return bool(is_named or not is_someone) and (is_whole or not says("whole", near)) and not is_past

@@ -112,7 +112,7 @@ class SentenceMeaning:
         if is_marked or (not is_end and (printed.sign or any(re.match(_AFTER_CHANGE, one) for one in (after, later)))):
             return CHANGE
         is_of_change = says(f"{MOVES} wins", before) and re.search(r"\b(?:is|was|of)\s$", before)
-        is_other = is_of_change or later.startswith(f" over {NAME}")
+        is_other = is_of_change or (not is_end and later.startswith(f" over {NAME}"))
         return SCORE if re.search(_BEFORE_SCORE, before) and not is_other else ""
 
     def _named(self, span: Span, unit: str | None = None, first: str = "", but: Sequence[Mention] = ()) -> Named | None:
@@ -211,8 +211,9 @@ class SentenceMeaning:
         if not is_first and sentence.within(start, printed.start) and not says(f"baseline {MOVES}", text[start:end]):
             return None  # "A beats B by 1 and C by 2"
         pairs, found = self._compared(start, end, printed.unit), []
+        wider = text[sentence.start : end] * (printed.unit != TIMES)
         for a, b in ((one.figure, other.figure) for one, other in pairs):
-            way = direction_of(text[start:end], b.better)[0] or direction_of(text[sentence.start : end], b.better)[0]
+            way = direction_of(text[start:end], b.better)[0] or direction_of(wider, b.better)[0]
             in_percent = b.unit == PERCENT or (self.prints_percent and b.unit in (FRACTION, ""))
             names = changes(slot, text[start:end], in_percent, way < 0 if way else b.value < a.value)
             found += [figure for name in names if (figure := combined(name, [a, b])) and slot.factors(figure.unit)]

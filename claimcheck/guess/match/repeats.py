@@ -60,6 +60,9 @@ class PostCells:
         labels = {cell: sum(cover[name.number] > _SAID for name in self._cells[cell][:2]) for cell in fitting}
         cell = min(fitting, key=lambda cell: _LABELLED ** labels[cell] * (1 if self._verdicts[cell].fact else 3))
         figure, luck = self._verdicts[cell].operand, slot.luck * rivals * _LABELLED ** labels[cell]
+        # Of two systems that tie it may be either's, so it is held against the post alone.
+        tied = (self._verdicts[other].operand for other in fitting if labels[other] == labels[cell])
+        figure = Figure.printed_at(cell) if any(map(figure.is_rival, tied)) else figure
         # The fewer its digits, the more of the cell's labels must stand near it.
         if labels[cell] < (2 if slot.in_table else 0 if slot.is_telling else 1) or luck > _MOST_LUCK:
             return doubtful(slot, [figure], "a table has the same digits, perhaps by luck")

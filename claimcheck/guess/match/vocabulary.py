@@ -51,7 +51,7 @@ WORDING = KNOWN | {
     r"|split|seed \d+|same \d+|without|excluding|dev|validation|held-?out|papers?|estimated?|before|old",
     "negation": r"not|never|cannot|\w+n['’]t|neither|nor|no longer|untrue|false that|fails? to|instead of|rather than"
     r"|hardly|scarcely|myth|far from|short of|nowhere|(?:has|have|had) no|no(?= gain| improvement| drop| loss| change)",
-    "whole": r"overall|all",
+    "whole": r"overall|all|average|macro",
     "someone": r"our|we|baseline|average(?= is)",
     "multiple": r"(?:doubl|tripl|halv)e[sd]",
 }
@@ -94,7 +94,8 @@ class Vocabulary:
         # What the whole post is about: the files' data set, or else a name in its title.
         corpora = [one for sheet in index.facts.rows for one in sheet.records.corpus]
         titles = [block.text for block in post.blocks if block.tag == "h1"][:1]
-        self._theme = {word for text in corpora or titles for word in words_of(text)}
+        titles *= not corpora or any(name.lower() in post.text.lower() for name in corpora)
+        self._theme = {word for text in (*corpora, *titles) for word in words_of(text)}
         # Failing both, a post that speaks of one data set is presumably about that one.
         places = {name for block in post.blocks for name in PLACE.findall(block.text) if not self.is_name(name)}
         self.presumed = places.pop() if len(places) == 1 and not self._theme else None
