@@ -240,5 +240,6 @@ def _runs(words: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
 def _rarity(word: str, uses: int, rivals: int) -> float:
     """1 for a word that only one name of a dimension has, and little for one that all have."""
     rarity = 0.7 if rivals == 1 else 1 - (1 - _COMMON) * math.log(uses) / math.log(rivals)
-    # A lone letter, or "on" against "off", may be all that tells two names apart.
-    return rarity * ((0.35 if len(word) <= 2 and rivals > 1 else 0.1) if word in FILLER else 1)
+    # A lone letter, or "on" against "off", may be all that tells two names apart. A unit is mostly left out.
+    short = 0.35 if word in ("s", "ms") else 0.5
+    return rarity * ((short if len(word) <= 2 and rivals > 1 else 0.1) if word in FILLER else 1)

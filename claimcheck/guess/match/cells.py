@@ -17,7 +17,7 @@ from claimcheck.guess.facts.facts import METRIC, OUTER, SUMMARY, Fact
 from claimcheck.guess.facts.names import FILLER, Name, metrics_in, summaries_in, telling_words, words_in, words_of
 from claimcheck.guess.facts.records import ITEM, ORIGINS
 from claimcheck.guess.match.figures import Figure
-from claimcheck.guess.match.grids import Position, SlotTable
+from claimcheck.guess.match.grids import HEADING, Position, SlotTable
 from claimcheck.guess.match.lookup import FactIndex, Lookup, Named
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import NO_DATA, Verdict, doubtful, judged
@@ -250,9 +250,11 @@ class TableMeaning:
         """What a cell's labels and its table's title make of a fact: itself, another, or one that is not there."""
         labels = self._slots[at].labels
         meant, cover = self._relabelled(fact, labels), self._names.cover(*labels)
-        settings = {word for text, _ in self._slots[at].scope if len(text) < _TITLE for word in words_of(text)}
+        # A number in a label, a title or a cell before the results may be a setting, and the fact's must be among them.
+        near = " ".join(text for text, weight in self._slots[at].scope if weight >= HEADING and len(text) < _TITLE)
+        settings = set(re.findall(r"(?<![\w.])\d+(?:\.\d+)?\b", near))
         unsaid = (axis for axis, name in fact.group.items() if name.value not in settings and cover[name.number] < 0.9)
-        if any(axis.is_setting and axis.name != ITEM and settings.intersection(axis.values) for axis in unsaid):
+        if any(axis.name not in (ITEM, fact.asked.metric) and settings.intersection(axis.values) for axis in unsaid):
             return []
         for title in (title for title in self._titles if meant == [fact]):
             # A title speaks only of the groups that no label tells apart.
