@@ -158,10 +158,15 @@ class TableMeaning:
         return any(self._names.cover(label)[name.number] > _SAID for name in fact.names)
 
     def _is_tied(self, at: Position, fact: Fact, side: int) -> bool:
-        """Whether a row or column is about a fact: by its other cells, or by its label."""
+        """Whether a row or column is about a fact: by its other cells, or by a label that names no other figure."""
+        slot = self._slots[at]
+        # Few digits do not outweigh a name of its sheet that the fact lacks.
+        left = () if slot.is_telling else self._names.unexplained(slot.labels[side], fact.words)
+        if any(sheet is fact.sheet and own != SUMMARY for word in left for sheet, own in self._names.named(word)):
+            return False
         others = [self._known.get(place) or self._guesses.get(place) for place in self._line(at, side)]
         is_shown = any(other and (other.sheet is fact.sheet or at not in self._named) for other in others)
-        return not others or is_shown or (at not in self._named and self._is_said(self._slots[at].labels[side], fact))
+        return not others or is_shown or (at not in self._named and self._is_said(slot.labels[side], fact))
 
     def _is_taught(self, at: Position, fact: Fact) -> bool:
         """A rare name must be said near the cell, or recur in its line; a subgroup, under a label that may mean it."""
