@@ -73,8 +73,9 @@ class Fact:
 
     @property
     def rare_names(self) -> list[Name]:
-        """What nobody means without saying so: a subgroup, an extreme, or a single record."""
-        is_rare = {SUMMARY: self.asked.summary in ("min", "max"), SHEET: self.sheet.is_stated}
+        """What nobody means without saying so: a subgroup, a subgroup's share, an extreme, or a summary's figure."""
+        is_rare = {SUMMARY: self.asked.summary in ("min", "max"), METRIC: "=" in self.asked.metric}
+        is_rare[SHEET] = self.basis == RECORDED
         return [*self.subgroups, *(self.names[at] for at in is_rare if is_rare[at])]
 
     @cached_property
