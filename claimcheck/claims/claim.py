@@ -8,6 +8,7 @@ from attrs import field, frozen
 from claimcheck.core.formulas import Formula
 from claimcheck.core.samples import Reading
 from claimcheck.io.jsontext import Steps
+from claimcheck.posts.tables import TableClaim
 
 if TYPE_CHECKING:
     from claimcheck.data.entries import DataEntry
@@ -19,15 +20,6 @@ class Published:
     # Where it stands in the claims file, and whether it was typed as a JSON number, which has a decimal point.
     path: Steps
     is_json_number: bool = False
-
-
-@frozen(eq=False)
-class TableClaim:
-    rows: tuple[str, ...]
-    columns: tuple[str, ...]
-    # "best", "best in row" or "best in column".
-    bold: str | None = None
-    caption: str | None = None
 
 
 @frozen

@@ -1,11 +1,13 @@
 """Where in a post a claim's numbers stand."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from attrs import define, evolve, field, frozen
 
-from claimcheck.claims.claim import CellPlace, Claim, TableClaim
 from claimcheck.core.figures import KEYS
 from claimcheck.core.formulas import RANK, in_digits
 from claimcheck.core.meaning import Setting
@@ -14,7 +16,10 @@ from claimcheck.errors import ClaimcheckError, listing, shorten, suggest
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number
 from claimcheck.posts.quotes import Match, Quote, parse_quote, words
-from claimcheck.posts.tables import Cell, Grid, Line, captioned
+from claimcheck.posts.tables import Cell, Grid, Line, TableClaim, captioned
+
+if TYPE_CHECKING:
+    from claimcheck.claims.claim import CellPlace, Claim
 
 _SPREADS = ("se", "sd", "margin", "low", "high")
 _NEGATION = (

@@ -11,17 +11,7 @@ from typing import Any
 from attrs import evolve, fields_dict
 
 from claimcheck import limits
-from claimcheck.claims.claim import (
-    BadClaim,
-    CellPlace,
-    Claim,
-    ClaimsFile,
-    NotCovered,
-    OpenTable,
-    Published,
-    TableClaim,
-    Term,
-)
+from claimcheck.claims.claim import BadClaim, CellPlace, Claim, ClaimsFile, NotCovered, OpenTable, Published, Term
 from claimcheck.core.formulas import RANK, parse_formula
 from claimcheck.core.samples import Reading, as_where
 from claimcheck.errors import ClaimcheckError, listing, suggest
@@ -29,6 +19,7 @@ from claimcheck.io.files import is_url
 from claimcheck.io.jsontext import Steps, TypedFloat, json_path, parse_json
 from claimcheck.io.schemas import check_format, check_schema, converter, field_name, schema_problems
 from claimcheck.posts.quotes import parse_quote
+from claimcheck.posts.tables import TableClaim
 
 # The fields that choose scores, which a formula's terms take from their claim.
 _RUNS, _ABOUT = ("run", "a", "b"), ("metric", "measurement")

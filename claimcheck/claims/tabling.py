@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING
 
 from attrs import asdict, evolve, frozen
 
-from claimcheck.claims.claim import TableClaim
 from claimcheck.claims.locating import Absence, find_tables, lines_of, short_label
 from claimcheck.claims.quoting import Assertion, Entry, find_quote, outlasts_a_run, quote_of_one, template
 from claimcheck.claims.results import Place, Unlisted
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Block, Number
-from claimcheck.posts.tables import NUMBERED, Cell, Grid, Line
+from claimcheck.posts.tables import NUMBERED, Cell, Grid, Line, TableClaim
 
 if TYPE_CHECKING:
     from claimcheck.claims.verification import Examination

@@ -1,5 +1,7 @@
 """What `audit` was given, opened as posts and read as tables. A file that cannot be read is named, and skipped."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
 
@@ -26,9 +28,11 @@ from claimcheck.io.repositories import (
     without_secrets,
 )
 from claimcheck.posts.loading import OpenPost
-from claimcheck.runs.run import Run
 
-Sources = Iterator[Table | Run]
+if TYPE_CHECKING:
+    from claimcheck.runs.run import Run
+
+Sources = Iterator["Table | Run"]
 _DATA = (".csv", ".tsv", ".json", ".jsonl", ".ipynb")
 # These suffixes hold results only in the layouts of trec_eval, rankings and judgments.
 _MOSTLY_OTHER = re.compile(r"(?i)\.(?:txt|out|res|run)(?:\.gz)?$")

@@ -42,10 +42,11 @@ from claimcheck.importers.roles import choices_of
 from claimcheck.importers.source import Progress, Table, Understood, plain_name
 from claimcheck.io.files import PathLike
 from claimcheck.posts.post import Post
-from claimcheck.runs.run import Run
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+    from claimcheck.runs.run import Run
 
 _MOST_GAPS = 5
 # With more result files than this, a repository holds other runs than the one that its README and its papers report.

@@ -17,6 +17,7 @@ from claimcheck.commands.diff import Comparison, diff
 from claimcheck.commands.show import RunSummary, show
 from claimcheck.core.estimates import summarise
 from claimcheck.core.rows import Record, Result, as_list, read_only
+from claimcheck.core.samples import MetricInfo
 from claimcheck.errors import ClaimcheckError, count, count_queries, shorten
 from claimcheck.io.files import PathLike
 from claimcheck.retrieval.costs import Costs, corpus_conditions, machine_conditions
@@ -25,7 +26,7 @@ from claimcheck.retrieval.judgments import Documents, Flags, Judged, read_docume
 from claimcheck.retrieval.scorer import Refresh, Scorer
 from claimcheck.retrieval.searchers import Command, EachTime, Failure, Function, KeptAlive, Search, Searcher, ranked_ids
 from claimcheck.runs.catalog import RUNS_FOLDER
-from claimcheck.runs.run import Measurement, MetricInfo, Row
+from claimcheck.runs.run import Measurement, Row
 from claimcheck.runs.saving import Batch, Saved, SaveOptions, check_savable, save_batches, saved_run
 
 if TYPE_CHECKING:

@@ -118,3 +118,9 @@ class Reading:
                 special = {"summary": value, "complement": "complement", "same_judgments": "other judgments allowed"}
                 words.append(special.get(option.name, f"{option.name}={value}"))
         return words
+
+
+@frozen
+class MetricInfo:
+    better: str | None = None
+    unit: str | None = None

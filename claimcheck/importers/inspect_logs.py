@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from claimcheck import limits
+from claimcheck.core.samples import MetricInfo
 from claimcheck.errors import ClaimcheckError, count
 from claimcheck.importers.source import Source, Stated, Table, flatten, known_conditions, public_name, table_of
 from claimcheck.importers.totals import agrees, is_score, no_mean, plain_mean, refuse, stand_ins
 from claimcheck.io.files import decode
 from claimcheck.io.jsontext import parse_json
-from claimcheck.runs.run import MetricInfo
 
 _GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0, "yes": 1, "no": 0}
 Sample = tuple[str, dict[str, Any]]

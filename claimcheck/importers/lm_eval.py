@@ -7,12 +7,12 @@ from datetime import datetime, timezone
 from itertools import count, islice
 from typing import Any
 
+from claimcheck.core.samples import MetricInfo
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers.source import Source, Stated, Table, flatten, known_conditions, public_name, table_of
 from claimcheck.importers.totals import agrees, count_unlisted, is_score, no_mean, plain_mean, refuse
 from claimcheck.io.files import decode
 from claimcheck.io.jsontext import parse_json
-from claimcheck.runs.run import MetricInfo
 
 _CORPUS = {"bleu", "chrf", "ter", "mcc", "perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte", "median"}
 _CORPUS |= {"weighted_perplexity", "matthews_corrcoef"}

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from claimcheck.core.samples import MetricInfo
 from claimcheck.errors import ClaimcheckError, count
 from claimcheck.importers.source import Source, Stated, Table, flatten, known_conditions, public_name, table_of
 from claimcheck.importers.totals import agrees, is_score, plain_mean, refuse, stand_ins
-from claimcheck.runs.run import MetricInfo
 
 _REAL_ERROR = 2
 _OUTCOMES = ("testPassCount", "testFailCount", "testErrorCount")

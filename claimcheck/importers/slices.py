@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from claimcheck import limits
 from claimcheck.core.estimates import Floats, standard_error
+from claimcheck.core.samples import MetricInfo
 from claimcheck.core.units import find_metric, metric_key, usual_direction
 from claimcheck.errors import ClaimcheckError, shorten, suggest
 from claimcheck.importers.cells import CellReader, Scores, texts
 from claimcheck.importers.roles import Choices, find_ids, is_bookkeeping, long_columns, repeated_id
 from claimcheck.importers.source import Stated, Table
 from claimcheck.importers.totals import drop_totals
-from claimcheck.runs.run import CORE, MetricInfo, Rounded, Row, Texts, first_repeat, mean_of_scored, mean_of_trials
+from claimcheck.runs.run import CORE, Rounded, Row, Texts, first_repeat, mean_of_scored, mean_of_trials
 from claimcheck.runs.saving import Batch
 
 # A table to slices: the scores that belong to one run and one row, each with its query and trial.

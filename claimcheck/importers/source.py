@@ -8,10 +8,10 @@ from typing import Any
 from attrs import define, field, frozen
 
 from claimcheck.core.rows import read_only
+from claimcheck.core.samples import MetricInfo
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.io.files import decode
 from claimcheck.io.jsontext import json_lines, parse_json
-from claimcheck.runs.run import MetricInfo
 
 Progress = Callable[[int, int], None]
 _ID_NAMES = (

@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 
+from claimcheck.core.samples import MetricInfo
 from claimcheck.core.units import is_ranking_measure, usual_direction
 from claimcheck.errors import ClaimcheckError, count_queries
 from claimcheck.importers.source import Source, Stated, Table
 from claimcheck.importers.totals import no_mean, refuse, stand_ins
-from claimcheck.runs.run import MetricInfo
 
 _NO_SCORES = r"runid|relstring(_\d+)?|num_\w+|Num[A-Z]\w*(\(.*)?"
 _HIGHER = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from copy import copy
-from functools import cache
+from functools import cache, cached_property
 
 from attrs import evolve
 
@@ -81,8 +81,12 @@ class OpenPost:
         self._open(parse_post(data, name, decimal, read))
 
     def _open(self, post: Post) -> None:
-        self.post, self.finder = post, Finder(post)
-        self.grids = [Grid(table, post, lead) for table, lead in leads_of(post).items()]
+        self.post, self.grids = post, [Grid(table, post, lead) for table, lead in leads_of(post).items()]
+        vars(self).pop("finder", None)
+
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder(self.post)
 
     @property
     def has_decimal_commas(self) -> bool:

@@ -20,6 +20,15 @@ Key = tuple[str, ...]
 
 
 @frozen(eq=False)
+class TableClaim:
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+    # "best", "best in row" or "best in column".
+    bold: str | None = None
+    caption: str | None = None
+
+
+@frozen(eq=False)
 class Line:
     """A row or a column: its label cells, outermost first, and its index in the grid."""
 

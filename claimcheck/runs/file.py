@@ -14,6 +14,7 @@ from attrs import asdict
 
 from claimcheck import limits
 from claimcheck.core.estimates import Floats
+from claimcheck.core.samples import MetricInfo
 from claimcheck.errors import ClaimcheckError, shorten
 from claimcheck.io.files import decode
 from claimcheck.io.jsontext import json_path, parse_json
@@ -24,7 +25,6 @@ from claimcheck.runs.run import (
     Ids,
     IdScheme,
     Measurement,
-    MetricInfo,
     Rounded,
     Row,
     Run,

@@ -11,6 +11,7 @@ from attrs import field, frozen
 from numpy.typing import NDArray
 
 from claimcheck.core.estimates import NOISE, Floats
+from claimcheck.core.samples import MetricInfo
 from claimcheck.core.units import find_metric, standard_unit, unit_in_name, usual_direction
 from claimcheck.errors import ClaimcheckError, count_queries, listing, suggest
 from claimcheck.io.files import PathLike, read_bytes
@@ -76,12 +77,6 @@ def sort_order(ids: Ids) -> NDArray[np.intp]:
 
 CORE = "core"
 Texts = NDArray[np.object_]
-
-
-@frozen
-class MetricInfo:
-    better: str | None = None
-    unit: str | None = None
 
 
 @frozen

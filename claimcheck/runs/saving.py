@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from claimcheck import limits
 from claimcheck.core.estimates import Floats
 from claimcheck.core.rows import Record, Result, as_list, as_record
+from claimcheck.core.samples import MetricInfo
 from claimcheck.core.units import find_metric, metric_key, standard_unit
 from claimcheck.errors import ClaimcheckError, count, count_queries, listing, shorten, suggest
 from claimcheck.io.files import PathLike, is_url, locked, read_bytes, write_files
@@ -25,7 +26,6 @@ from claimcheck.runs.run import (
     ID_LENGTH,
     IdScheme,
     Measurement,
-    MetricInfo,
     Rounded,
     Row,
     Run,

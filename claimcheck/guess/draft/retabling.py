@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from itertools import product
 
-from claimcheck.claims.claim import Claim, TableClaim
+from claimcheck.claims.claim import Claim
 from claimcheck.claims.locating import lines_of
 from claimcheck.claims.quoting import Entry, outlasts_a_run
 from claimcheck.claims.rewording import has_its_number, is_read_in_full
@@ -15,7 +15,7 @@ from claimcheck.guess.draft.following import Follower
 from claimcheck.guess.facts.names import telling_words
 from claimcheck.posts.post import Number
 from claimcheck.posts.quotes import parse_quote
-from claimcheck.posts.tables import Cell, Grid, Line, captioned
+from claimcheck.posts.tables import Cell, Grid, Line, TableClaim, captioned
 
 ROWS, COLUMNS = AXES = "rows", "columns"
 _MEASURES = {"metric", "measurement"}

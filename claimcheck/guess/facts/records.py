@@ -1,16 +1,19 @@
 """A table's or a run's columns by their use: names to group by, scores, and the scores that they only imply."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from attrs import define, evolve, field, frozen
 
 from claimcheck.core.estimates import Floats, pass_at
+from claimcheck.core.samples import MetricInfo
 from claimcheck.core.units import conversion, find_metric, standard_unit, unit_in_name, usual_direction
 from claimcheck.errors import ClaimcheckError
 from claimcheck.importers import roles
@@ -19,7 +22,9 @@ from claimcheck.importers.delimited import UNNAMED_INDEX
 from claimcheck.importers.json_records import KEY, NAME_LENGTH
 from claimcheck.importers.source import Table, id_column, plain_name
 from claimcheck.importers.totals import drop_totals
-from claimcheck.runs.run import MetricInfo, Run, System
+
+if TYPE_CHECKING:
+    from claimcheck.runs.run import Run, System
 
 # Labels that every record has: the parts of its file's path, and its place in that file.
 FOLDER, FILE, REPEAT, PLACE = ORIGINS = ("(folder)", "(file)", "(repeat)", "(place)")
