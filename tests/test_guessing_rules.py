@@ -579,3 +579,10 @@ def test_a_number_that_two_systems_share_is_claimed_for_neither():
         write_run(name, {"f1": [0.738, 0.938] * 20})
     post = write("post.md", "| | F1 |\n|-|-|\n| owl | 0.838 |\n| lark | 0.838 |\n\nThe newcomer tops out near 0.838.")
     assert [(one.line, one.text) for one in claimcheck.draft(post).unplaced] == [(6, "0.838")]
+
+
+def test_a_row_that_one_file_confirms_is_not_held_against_another():
+    write("out/times.csv", "model,seconds\nowl,10.27\nlark,18.73\nwren,26.51\n")
+    write("out/draft.json", json.dumps({"owl": {"quality": 41.83}, "lark": {"quality": 37.71}}))
+    rows = "| owl | 10.27 | 46.82 |\n| lark | 18.73 | 42.19 |\n| wren | 26.51 | 39.04 |"
+    assert statuses("| | Seconds | Quality |\n|-|-|-|\n" + rows, "out") == ["ok"] * 3

@@ -196,7 +196,8 @@ class TableMeaning:
         is_plain = is_named or (slot.is_telling and not is_few and not telling_words(slot.mark))
         is_in_line = is_named or (self._crossed(at) or fact) is fact
         # A row that one kind of file confirms is not held against another, which confirms nothing here.
-        is_in_line &= not self._neighbours(at, ROW) or any(own.records is fact.records for own in self._known.values())
+        is_at_home = any(own.records is fact.records for own in self._known.values())
+        is_in_line &= is_at_home or self._guesses.keys().isdisjoint(self._line(at, ROW))
         return is_plain and is_in_line and self._is_about_the_files and not slot.cues & {"ci", "low", "high"}
 
     def _crossed(self, at: Position) -> Fact | None:
