@@ -586,3 +586,15 @@ def test_a_row_that_one_file_confirms_is_not_held_against_another():
     write("out/draft.json", json.dumps({"owl": {"quality": 41.83}, "lark": {"quality": 37.71}}))
     rows = "| owl | 10.27 | 46.82 |\n| lark | 18.73 | 42.19 |\n| wren | 26.51 | 39.04 |"
     assert statuses("| | Seconds | Quality |\n|-|-|-|\n" + rows, "out") == ["ok"] * 3
+
+
+def test_a_lone_cell_that_is_far_off_may_be_another_quantity():
+    write("speed.csv", "model,ink,pages\nowl,4.83,100\nlark,4.87,\nwren,4.62,\n")
+    rows = "| owl | 88.1 | 4.83 |\n| lark | 57.8 | 4.87 |\n| wren | 54.5 | 4.62 |"
+    assert statuses("| | pages/sec | ink |\n|-|-|-|\n" + rows, "speed.csv") == ["ok"] * 3
+
+
+def test_the_spread_in_a_header_is_not_said_of_the_mean():
+    write("fit.csv", "model,mean_accuracy,std_accuracy\nowl,80.90,0.59\nlark,74.03,1.54\n")
+    table = "| | Acc (±SD) |\n|-|-|\n| owl | 80.90 ± 0.59 |\n| lark | 74.03 ± 1.54 |"
+    assert statuses(table, "fit.csv") == ["ok"] * 4

@@ -83,7 +83,7 @@ def _fit_line(index: FactIndex, cells: dict[Slot, _Candidates]) -> tuple[float, 
 # A slot's labels are its row's and its column's, in this order.
 ROW, COLUMN = SIDES = 0, 1
 # A longer caption is prose, and may name what its table is not about.
-_TITLE, _NEIGHBOURS, _FEW_ITEMS, _SAID = 80, 3, 10, 0.3
+_TITLE, _NEIGHBOURS, _FEW_ITEMS, _SAID, _NEAR = 80, 3, 10, 0.3, 1.1
 _EXCLUSIVE = {"sd", "se", "ci"}, {"train", "val", "test"}, {"macro", "micro", "weighted"}, {"error", "accuracy"}
 
 
@@ -196,8 +196,12 @@ class TableMeaning:
         is_plain = is_named or (slot.is_telling and not is_few and not telling_words(slot.mark))
         is_in_line = is_named or (self._crossed(at) or fact) is fact
         # A row that one kind of file confirms is not held against another, which confirms nothing here.
-        is_at_home = any(own.records is fact.records for own in self._known.values())
+        is_at_home = any(own.records is fact.records for own in self._guesses.values())
         is_in_line &= is_at_home or self._guesses.keys().isdisjoint(self._line(at, ROW))
+        # A cell that is far off, in a column of which the files have nothing else, may be another quantity.
+        column = self._line(at, COLUMN)
+        is_alone = self._known and column and not any(one in self._guesses or one in self._named for one in column)
+        is_in_line &= not (is_alone and Figure.of(fact).times_apart(slot) > _NEAR)
         return is_plain and is_in_line and self._is_about_the_files and not slot.cues & {"ci", "low", "high"}
 
     def _crossed(self, at: Position) -> Fact | None:

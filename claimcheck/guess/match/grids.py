@@ -98,6 +98,8 @@ def _slots(
     for at, printed in enumerate(shifted):
         own = tuple(lists[side][at] if is_listed[side] else labels[side] for side in (0, 1))
         mark = "" if any(is_listed) else mark_of(text, shifted, at)
+        # In "Accuracy (± SD)", the SD is said only of the number that follows the ±.
+        own = tuple(re.sub(r"±.*", "", label) if "±" in text and not mark else label for label in own)
         if len(numbers) == 2 and printed.is_whole and not printed.unit and shifted[1 - at].unit == PERCENT:
             mark = mark or "n"  # "3 (75%)"
         before, after = shifted[at - 1].end if at else 0, shifted[at + 1].start if at + 1 < len(numbers) else None
