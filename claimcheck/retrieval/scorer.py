@@ -1,11 +1,9 @@
-"""Rankings to scores, for `score` and `bench` alike."""
+"""Rankings to scores, for `score`, `bench` and `audit` alike."""
 
 import math
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -137,33 +135,25 @@ def _cut(metric: str) -> Cut | None:
         return None
 
 
-# A ranking that `audit` found, scored against the judgments that lie nearest to it.
-
 _USUAL = ("ndcg@10", "mrr", "mrr@10", "map", "precision@10", "recall@10", "recall@100")
-_MOST_JUDGMENTS = 5
 
 
-def scored_ranking(path: str, judgments: Sequence[str], post_text: str) -> list[Table]:
-    beside = [str(one) for one in sorted(Path(path).parent.glob("*qrel*")) if one.is_file() and not one.is_symlink()]
-    nearest = sorted(dict.fromkeys([*judgments, *beside]), key=lambda one: _steps_between(path, one))
-    measures = _measures(post_text)
-    for file in nearest[:_MOST_JUDGMENTS]:
+def scored_ranking(path: str, judgments: Sequence[str], text: str) -> Table:
+    """By the first judgments that have its queries, with the usual measures and those that a text names."""
+    measures = _measures(text)
+    for file in judgments:
         if table := _scored(path, file, measures):
-            return [table]
+            return table
     raise ClaimcheckError(f"{path}: this is a ranking, and no judgments of its queries were found; name their file too")
 
 
-def _measures(post_text: str) -> list[str]:
+def _measures(text: str) -> list[str]:
     names = list(_USUAL)
-    for said in dict.fromkeys(re.findall(r"[A-Za-z]{1,9} ?@ ?\d{1,4}", post_text)):
+    for said in dict.fromkeys(re.findall(r"[A-Za-z]{1,9} ?@ ?\d{1,4}", text)):
         with suppress(ClaimcheckError):
             cut = parse_measure(said)
             names += [cut.name] if cut.measure not in ("noise", "contamination") else []
     return names
-
-
-def _steps_between(path: str, other: str) -> int:
-    return len(Path(os.path.relpath(other, Path(path).parent)).parts)
 
 
 def _scored(path: str, file: str, measures: list[str]) -> Table | None:

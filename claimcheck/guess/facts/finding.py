@@ -1,21 +1,25 @@
-"""Which files of a folder are likeliest to hold a post's results."""
+"""Which files of a folder are its posts, which are likeliest to hold their results, and of what kind each is."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from attrs import define, field
 
 from claimcheck import limits
-from claimcheck.errors import count, listing
+from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.guess.facts.names import telling_words
 from claimcheck.guess.facts.records import PATH, Records
-from claimcheck.importers.source import Understood
-from claimcheck.io.repositories import files_under
+from claimcheck.importers.formats import format_of
+from claimcheck.importers.source import Source, Understood
+from claimcheck.io.folders import is_audit_page
+from claimcheck.io.repositories import files_under, linked_readmes
+from claimcheck.posts.loading import OpenPost
+from claimcheck.posts.post import Post
 
 _RESULTS = re.compile(r"(?i)\.(?:csv|tsv|parquet|jsonl?|ndjson|eval|trec|run|res|qrels?|txt|out)(?:\.gz)?$|^qrels")
 _CONFIGURATION = re.compile(
@@ -23,7 +27,18 @@ _CONFIGURATION = re.compile(
     r"|special_tokens_map|claims|requirements.*)\.\w+"
 )
 _RESULT_WORDS = re.compile(r"(?i)result|eval|score|metric|bench|summar|report|output|pred|run|log|experiment")
-_FEW_NAMESAKES = 20
+# These suffixes hold results only in the layouts of trec_eval, rankings and judgments.
+_MOSTLY_OTHER = re.compile(r"(?i)\.(?:txt|out|res|run)(?:\.gz)?$")
+_RANKING = re.compile(rb"\s*\S+[ \t]+[Qq]0[ \t]+\S+[ \t]+\d+[ \t]+\S+")
+_JUDGMENTS = re.compile(r"(?i)qrel|judg(?:e)?ments")
+_PAGES = (".html", ".htm")
+_POSTS = re.compile(r"(?i)\.(?:md|markdown|mdx|qmd|rmd|rst|tex|html?)$|^readme(?:\.txt)?$")
+# These speak of earlier versions, of what is yet to be done, or of other people's work.
+_NOT_RESULTS = re.compile(
+    r"(?i)(?<![a-z])(?:change(?:log|s)|history|licen[cs]es?|contributing|todo|roadmap|plan(?:s|ning)?|templates?"
+    r"|literature|related.work)(?![a-z])|(?:^|/)(?:agents|claude|gemini)\.md$"
+)
+_MOST_POSTS, _MOST_OPENED, _OPENED_BYTES, _FEW_NAMESAKES, _MOST_JUDGMENTS = 20, 200, 2_000_000, 20, 5
 
 
 class Found(NamedTuple):
@@ -45,6 +60,43 @@ class FilesRead:
     def leave_out(self, files: Sequence[str], note: str) -> None:
         self.past_limits.update(files)
         self.notes += [note] if files else []
+
+
+def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], files_read: FilesRead) -> list[OpenPost]:
+    """The folder's README, then the others from the top down, and at each level the fullest first."""
+    linked = list(linked_readmes(folder, files_read.notes))
+    names = {path: path.relative_to(folder).as_posix() for path in (*files_under(folder, _POSTS), *linked)}
+
+    def rank(path: Path) -> tuple[bool, bool, int]:
+        is_readme = (path.parent, path.stem.lower()) == (folder, "readme") or path in linked
+        return path.suffix.lower() in _PAGES, not is_readme, len(path.parts)
+
+    paths = sorted((path for path in names if path in linked or not _NOT_RESULTS.search(names[path])), key=rank)
+    # A page beside a source of its name was made from it.
+    sources = {path.with_suffix("") for path in paths if path.suffix.lower() not in _PAGES}
+    paths = [path for path in paths if path.suffix.lower() not in _PAGES or path.with_suffix("") not in sources]
+    before = accumulate((path.stat().st_size for path in paths[: _MOST_OPENED - 1]), initial=0)
+    opened, posts = sum(size <= _OPENED_BYTES for size in before), dict[Path, OpenPost]()
+    for path in paths[:opened]:
+        try:
+            posts[path] = open_post(path)
+        except ClaimcheckError as error:
+            files_read.unreadable.append((Found(path.as_posix(), False), error.problems[0]))
+    included = {file.name for own in posts.values() for file in own.post.files[1:]}
+    sizes = {path: _results_in(own.post, path) for path, own in posts.items() if own.post.name not in included}
+    found = sorted(filter(sizes.get, sizes), key=lambda path: (rank(path), -sizes[path]))
+    if left := [names[path] for path in (*found[_MOST_POSTS:], *paths[opened:])]:
+        note = f"{count(len(left), 'post')} past the limit on a folder, and not audited: {listing(left, 5)}"
+        files_read.notes.append(f"{note}; name a post to have it audited")
+    return [posts[path] for path in found[:_MOST_POSTS]]
+
+
+def _results_in(post: Post, path: Path) -> int:
+    """How many numbers look like results: those with a fraction or a unit, or in a table. An audit's page has none."""
+    numbers = () if path.suffix.lower() in _PAGES and is_audit_page(post.source) else post.every_number()
+    return sum(
+        bool(not one.printed.is_whole or one.printed.unit or one.block.tag == "td") for one in numbers if not one.aside
+    )
 
 
 def find_files(given: Sequence[str], post_text: str, files_read: FilesRead) -> list[Found]:
@@ -69,6 +121,37 @@ def find_files(given: Sequence[str], post_text: str, files_read: FilesRead) -> l
     note = f"{count(len(left), 'file')} past the limits on a folder, and not read: {listing(left)}"
     files_read.leave_out(left, f"{note}; name a file to have it read")
     return [Found(name, True) for name in sorted(named)] + [Found(name, False) for name in sorted(kept)]
+
+
+def judgments_among(files: Sequence[Found]) -> list[str]:
+    return [one.path for one in files if _JUDGMENTS.search("/".join(Path(one.path).parts[-2:]))]
+
+
+def nearest_judgments(ranking: Path, judgments: Sequence[str]) -> list[str]:
+    beside = [str(one) for one in sorted(ranking.parent.glob("*qrel*")) if one.is_file() and not one.is_symlink()]
+    steps = {one: len(Path(os.path.relpath(one, ranking.parent)).parts) for one in (*judgments, *beside)}
+    return sorted(steps, key=steps.__getitem__)[:_MOST_JUDGMENTS]
+
+
+def kind_of(file: Found, source: Source, judgments: Sequence[str]) -> str:
+    """A format's name, "ranking" or "judgments"; or nothing, for a file that holds no results."""
+    if _RANKING.match(source.data) or (judgments and file.path not in judgments and _is_ranking(source)):
+        return "ranking"
+    if file.path in judgments and (not source.is_json or "qrel" in file.path.lower()):
+        return "judgments"
+    kind = format_of(source)
+    return "" if kind == "csv" and not file.is_named and _MOSTLY_OTHER.search(file.path) else kind
+
+
+def _is_ranking(source: Source) -> bool:
+    """Whether a file that does not say so in its lines looks like a ranking: MS MARCO's, or BEIR's."""
+    if source.is_parquet or source.data.startswith(b"PK"):
+        return False
+    if not source.is_json:
+        return bool(re.match(r"(\S+)\t\S+\t1\r?\n\1\t\S+\t2\r?\n", source.text))
+    maps = list(source.document.values())[:2] if source.top_keys else []
+    is_scores = all(isinstance(one, dict) and all(isinstance(x, int | float) for x in one.values()) for one in maps)
+    return len(maps) == 2 and is_scores and maps[0].keys() != maps[1].keys()
 
 
 def likeliest(tables: list[Records], post_text: str, files_read: FilesRead) -> list[Records]:

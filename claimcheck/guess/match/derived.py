@@ -12,10 +12,10 @@ from claimcheck.core.check import OK
 from claimcheck.core.estimates import holm
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
 from claimcheck.guess.facts.names import FILLER, metrics_in, telling_words
-from claimcheck.guess.match.figures import MEANT_BY, OPERATIONS, SCALES, Figure, meant_by, statistic
+from claimcheck.guess.match.figures import MEANT_BY, OPERATIONS, SCALES, Figure, meant_by, statistic, worked_out
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.slots import Slot
-from claimcheck.guess.match.verdicts import Verdict, doubtful, judged, worked_out
+from claimcheck.guess.match.verdicts import Verdict, doubtful, judged
 from claimcheck.guess.match.vocabulary import any_of, says
 
 CORRECTED = "with Holm's correction"
@@ -105,9 +105,8 @@ def _arithmetic(line: Line, cues: set[str], scores: list[Line], before: list[Lin
         for at, operands in enumerate(filter(None, choices)):
             near = [_is_near(slot, name, own) for slot, own in islice(operands.items(), _SCREENED)]
             is_near = not at or 2 * sum(near) >= len(near)
-            tried = ((slot, [verdicts[other] for other in own]) for slot, own in operands.items() if is_near)
-            figures = {slot: worked_out(slot, name, own) for slot, own in tried}
-            yield {slot: figure for slot, figure in figures.items() if figure and _may_be(slot, figure)}
+            tried = ((slot, [verdicts[other].operand for other in own]) for slot, own in operands.items() if is_near)
+            yield {slot: one for slot, own in tried for one in worked_out(slot, [name], own) if _may_be(slot, one)}
 
 
 def _is_near(slot: Slot, name: str, operands: Sequence[Slot]) -> bool:

@@ -1,7 +1,7 @@
 """What a number may be: a fact, another number of the post, arithmetic on those, or a statistic of a fact's items."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -38,8 +38,6 @@ class Figure:
     operands: tuple["Figure", ...] = ()
     # How far the middle of the slack lies from `value`: a quotient's range is lopsided.
     skew: float = 0.0
-    # How far another method's result may lie from it. A number within that is doubtful, and no FAIL.
-    leeway: Callable[[], float] = float
     note: str = ""
 
     @classmethod
@@ -154,7 +152,7 @@ def _factor(source: str, target: str) -> float | None:
     return 1.0 if {source, target} <= {"", FRACTION, COUNT} else conversion(source, target)
 
 
-def combined(name: str, operands: Sequence[Figure], leeway: Callable[[], float] = float) -> Figure | None:
+def combined(name: str, operands: Sequence[Figure]) -> Figure | None:
     """Arithmetic that carries the rounding of each input through. None where it has no meaning."""
     operation, unit = OPERATIONS[name], operands[0].unit
     factors = [_factor(operand.unit, unit) for operand in operands]
@@ -172,7 +170,12 @@ def combined(name: str, operands: Sequence[Figure], leeway: Callable[[], float] 
         unit = ""
     basis = min((operand.basis for operand in operands), key=[CONSISTENT, RECORDED, RECOMPUTED].index)
     slack, skew = 1.02 * (most - least) / 2, (most + least) / 2 - value
-    return Figure(value, unit, basis, slack, operation=name, operands=tuple(operands), skew=skew, leeway=leeway)
+    return Figure(value, unit, basis, slack, operation=name, operands=tuple(operands), skew=skew)
+
+
+def worked_out(slot: Slot, names: Iterable[str], operands: Sequence[Figure]) -> list[Figure]:
+    """What these operations give, where a number could be in the result's unit."""
+    return [figure for name in names if (figure := combined(name, operands)) and slot.factors(figure.unit)]
 
 
 # For each cue, the statistics that it may mean, the likeliest first. Of several cues, the first counts.
@@ -215,10 +218,8 @@ def statistic(key: str, operands: Sequence[Figure]) -> Figure | None:
         return None
     try:
         value = items.quantity(key).value
-        # Authors use other tests and intervals than these, and count in other ways.
-        leeway = items.se() if key in ("low", "high") else 0.0 if key in ("wins", "losses", "ties") else math.inf
     except ClaimcheckError:
         return None
     is_count = STATISTICS[key].kind is Kind.COUNT or (key == "sum" and items.is_binary)
     unit = FRACTION if key == "p" else COUNT if is_count else "" if key == "sum" else last.measure.unit
-    return Figure(value, unit, last.basis, operation=key, operands=tuple(operands), leeway=lambda: leeway)
+    return Figure(value, unit, last.basis, operation=key, operands=tuple(operands))

@@ -8,13 +8,13 @@ from itertools import pairwise, product
 from claimcheck import limits
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
-from claimcheck.guess.match.figures import Figure, statistic
+from claimcheck.guess.match.figures import Figure, statistic, worked_out
 from claimcheck.guess.match.lookup import Lookup, Named
 from claimcheck.guess.match.readings import SentenceMeaning, Statement, changes
 from claimcheck.guess.match.repeats import PostCells
 from claimcheck.guess.match.sentences import NUMBER, Sentence
 from claimcheck.guess.match.slots import Slot
-from claimcheck.guess.match.verdicts import DOUBTFUL, NO_DATA, Verdict, doubtful, judged, worked_out
+from claimcheck.guess.match.verdicts import DOUBTFUL, NO_DATA, Verdict, doubtful, judged
 from claimcheck.guess.match.vocabulary import EXTREMES, MOVES, PLACE, Vocabulary, says
 
 _TOO_LONG = "its sentence has too many numbers to be guessed"
@@ -144,8 +144,8 @@ class Prose:
             gap = text[second.printed.end : start] if is_after else text[slot.printed.end : first.printed.start]
             is_tied = is_after and re.fullmatch(_TIED, gap) and re.match(r"\s*(?:[),.;）]|$)", sentence.after(slot))
             for operations, pair, is_pair in _sums(slot, sentence, first, second) if len(gap) < _NEAR else ():
-                operands, is_sure = [self._verdicts[other] for other in pair], bool(is_tied and is_pair)
-                figures = [figure for name in operations if (figure := worked_out(slot, name, operands))]
+                figures = worked_out(slot, operations, [self._verdicts[other].operand for other in pair])
+                is_sure = bool(is_tied and is_pair)
                 if figures and (is_sure or figures[0].luck_at(slot) < 0.25):
                     found.append(judged(slot, figures, is_sure and figures[0].times_apart(slot) < 5))
         return next((verdict for status in (OK, FAIL) for verdict in found if verdict.status == status), None)

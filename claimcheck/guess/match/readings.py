@@ -9,7 +9,7 @@ from attrs import define, field
 
 from claimcheck.core.units import PERCENT, POINTS, TIMES
 from claimcheck.guess.facts.facts import FRACTION
-from claimcheck.guess.match.figures import MEANT_BY, Figure, combined, meant_by, statistic
+from claimcheck.guess.match.figures import MEANT_BY, Figure, meant_by, statistic, worked_out
 from claimcheck.guess.match.lookup import FactIndex, Lookup, Named
 from claimcheck.guess.match.sentences import NAME, NUMBER, Mention, Sentence, Span
 from claimcheck.guess.match.slots import Slot
@@ -216,7 +216,7 @@ class SentenceMeaning:
             way = direction_of(text[start:end], b.better)[0] or direction_of(wider, b.better)[0]
             in_percent = b.unit == PERCENT or (self.prints_percent and b.unit in (FRACTION, ""))
             names = changes(slot, text[start:end], in_percent, way < 0 if way else b.value < a.value)
-            found += [figure for name in names if (figure := combined(name, [a, b])) and slot.factors(figure.unit)]
+            found += worked_out(slot, names, [a, b])
         if len(pairs) != 1 or not found:
             # Where its baseline is left open, no value may choose one.
             return Named(found, False) if found and not any(figure.fits(slot) for figure in found) else None

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 from attrs import evolve, frozen
 
@@ -11,7 +11,7 @@ from claimcheck.claims.results import CONSISTENT
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.units import PERCENT
 from claimcheck.guess.facts.facts import Fact
-from claimcheck.guess.match.figures import Figure, combined
+from claimcheck.guess.match.figures import OPERATIONS, Figure, combined, items_of
 from claimcheck.guess.match.slots import Slot
 
 DOUBTFUL, NO_DATA = "doubtful", "no data"
@@ -73,7 +73,7 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
         "a bound may be a setting, as in 'at 50% or more'": printed.bound,
         "it has more digits than the file that would confirm it": gap
         <= (figure.slack + abs(figure.skew)) * factor * 0.99,
-        "it may come from another method or from resampling": gap <= figure.leeway() * factor,
+        "it may come from another method or from resampling": gap <= _leeway(figure) * factor,
         "a bare 0 may stand for a setting, or for none": slot.is_count and not printed.value,
         "it is a percentage, and the figure that it seems to be about is not": printed.unit == PERCENT
         and abs(printed.value) <= 100 < abs(value),
@@ -82,18 +82,18 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
     return next((excuse for excuse, holds in excuses.items() if holds), None)
 
 
-def worked_out(slot: Slot, operation: str, operands: Sequence[Verdict]) -> Figure | None:
-    """Arithmetic on other numbers of the post. Authors often do it on the rounded ones, which is no FAIL."""
-    figure = combined(operation, [one.operand for one in operands], partial(_rounding_of, operation, operands))
-    return figure if figure and slot.factors(figure.unit) else None
-
-
-def _rounding_of(operation: str, operands: Sequence[Verdict]) -> float:
-    printed = [Figure.printed_at(verdict.slot) for verdict in operands]
-    if any(verdict.status == FAIL for verdict in operands) or not (rounded := combined(operation, printed)):
-        return 0.0
+def _leeway(figure: Figure) -> float:
+    """How far another method's result may lie from a figure."""
+    name, slots = figure.operation or "", [one.source for one in figure.operands if one.source]
+    if name in ("low", "high") and (items := items_of(*(one.fact for one in figure.operands))):
+        return items.se()
+    if name not in OPERATIONS:  # authors use other tests and spreads than these, and count items in other ways
+        return 0 if name in ("", "wins", "losses", "ties") else math.inf
+    # They often do arithmetic on their rounded numbers. One of those that is wrong excuses nothing.
+    if sum(one.fits(one.source) for one in figure.operands if one.source) < len(figure.operands):
+        return 0
     # A whole number may be a rounded mean as well as a count, and an arrow may be a sign or mark a high score.
-    blurred = combined(operation, [evolve(Figure.printed_at(one.slot), slack=one.slot.reach) for one in operands])
-    has_arrow = any(re.search("[↑↓▲▼]", verdict.slot.printed.text) for verdict in operands)
-    is_count = operation == "total" or any(verdict.slot.mark for verdict in operands)
-    return math.inf if has_arrow or not blurred else (rounded if is_count else blurred).slack
+    is_count, printed = name == "total" or any(slot.mark for slot in slots), map(Figure.printed_at, slots)
+    blurred = [one if is_count else evolve(one, slack=slot.reach) for one, slot in zip(printed, slots, strict=True)]
+    has_arrow = any(re.search("[↑↓▲▼]", slot.printed.text) for slot in slots)
+    return rounded.slack if (rounded := combined(name, blurred)) and not has_arrow else math.inf
