@@ -132,15 +132,14 @@ class Project:
         if name in self.copies:
             copy = Path(self.copies[name])
             data, beside = read_bytes(copy, os.fspath(self.copies[name]), limits.POST_BYTES), DiskFolder(copy.parent)
-            return OpenPost(
-                data,
-                os.fspath(self.copies[name]),
-                self._declared.decimal,
-                lambda path: beside.read(os.path.relpath(path, copy.parent), limits.POST_BYTES),
-            )
+
+            def read(path: str) -> bytes:
+                return beside.read(os.path.relpath(path, copy.parent), limits.POST_BYTES)
+
+            return OpenPost(parse_post(data, os.fspath(self.copies[name]), self._declared.decimal, read))
         if is_url(name) and not self._options.get("fetch_posts"):
             return None
-        return OpenPost(self.read_post(name), name, self._declared.decimal, self.read_post)
+        return OpenPost(parse_post(self.read_post(name), name, self._declared.decimal, self.read_post))
 
     def read_post(self, name: str) -> bytes:
         """The bytes of a post, or of a file that it includes."""

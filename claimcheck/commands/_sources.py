@@ -31,7 +31,7 @@ from claimcheck.io.repositories import (
     open_repository,
     without_secrets,
 )
-from claimcheck.posts.loading import OpenPost
+from claimcheck.posts.loading import OpenPost, parse_post
 
 if TYPE_CHECKING:
     from claimcheck.runs.run import Run
@@ -73,7 +73,7 @@ class _Clone(DiskFolder):
 
 def _opened(folder: DiskFolder, name: str) -> OpenPost:
     read = partial(folder.read, limit=limits.POST_BYTES)
-    opened = OpenPost(read(name), name, ".", read)
+    opened = OpenPost(parse_post(read(name), name, ".", read))
     return opened.with_decimal(",") if opened.has_decimal_commas else opened
 
 

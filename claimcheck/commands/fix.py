@@ -20,7 +20,7 @@ from claimcheck.core.rows import Record, Result, as_record
 from claimcheck.errors import ClaimcheckError, suggest
 from claimcheck.io.files import PathLike, write_files
 from claimcheck.io.jsontext import Steps, apply_edits, removal, value_spans
-from claimcheck.posts.loading import OpenPost
+from claimcheck.posts.loading import OpenPost, parse_post
 from claimcheck.posts.post import File
 
 
@@ -213,7 +213,7 @@ def _examined_again(file: Editable, text: str, posts: dict[str, bytes]) -> Exami
         return posts[name] if name in posts else project.read_post(name)
 
     renewed: dict[object, OpenPost] = {
-        one: OpenPost(read(one.post.name), one.post.name, claims.decimal, read)
+        one: OpenPost(parse_post(read(one.post.name), one.post.name, claims.decimal, read))
         for one in set(project.posts.values())
         if isinstance(one, OpenPost) and any(file.name in posts for file in one.post.files)
     }

@@ -38,7 +38,7 @@ from claimcheck.leaderboard.layout import (
     lay_out,
 )
 from claimcheck.leaderboard.ranking import BEST, Contest, Standings
-from claimcheck.posts.loading import OpenPost
+from claimcheck.posts.loading import OpenPost, parse_post
 from claimcheck.posts.post import File, Post
 from claimcheck.posts.tables import label_unit
 from claimcheck.runs.sampling import other_scoring
@@ -301,7 +301,7 @@ def write_into(
     def read(path: str) -> bytes:
         return data if path == spot.file.name else project.read_post(path)
 
-    renewed = OpenPost(read(post_name), post_name, project.claims.decimal, read)
+    renewed = OpenPost(parse_post(read(post_name), post_name, project.claims.decimal, read))
     claimer = SheetClaims(ranking, sheet, markup, post_name, table_id)
     if uncovered := list(claimer.uncovered()):
         notes.append(f"{count(len(uncovered), 'rank')} not covered: the scores are rounded too far to tell the order")

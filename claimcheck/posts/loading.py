@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from copy import copy
 from functools import cache, cached_property
 
 from attrs import evolve
@@ -77,12 +76,8 @@ def _numbers(post: Post, block: Block, decimal: str) -> list[Number]:
 
 
 class OpenPost:
-    def __init__(self, data: bytes, name: str, decimal: str, read: Callable[[str], bytes] | None = None) -> None:
-        self._open(parse_post(data, name, decimal, read))
-
-    def _open(self, post: Post) -> None:
+    def __init__(self, post: Post) -> None:
         self.post, self.grids = post, [Grid(table, post, lead) for table, lead in leads_of(post).items()]
-        vars(self).pop("finder", None)
 
     @cached_property
     def finder(self) -> Finder:
@@ -97,10 +92,9 @@ class OpenPost:
 
     def with_decimal(self, decimal: str) -> "OpenPost":
         """Only the numbers are read again, since the markup takes most of the time."""
-        other, post = copy(self), evolve(self.post)
+        post = evolve(self.post)
         post.numbers = {block: _numbers(post, block, decimal) for block in post.blocks}
-        other._open(post)
-        return other
+        return OpenPost(post)
 
 
 # Digits that are no results. Each rule is narrow, since what it sets aside goes unchecked.

@@ -13,6 +13,7 @@ from claimcheck.claims.rewording import has_its_number, is_read_in_full
 from claimcheck.claims.tabling import cell_fields, label_of, place_of, shared_fields
 from claimcheck.guess.draft.following import Follower
 from claimcheck.guess.facts.names import telling_words
+from claimcheck.guess.match.vocabulary import pattern_of
 from claimcheck.posts.post import Number
 from claimcheck.posts.quotes import parse_quote
 from claimcheck.posts.tables import Cell, Grid, Line, TableClaim, captioned
@@ -57,7 +58,7 @@ def _weights(follower: Follower, claims: Iterable[Claim], cells: Iterable[Cell])
 
 def _is_same(follower: Follower, old: str, new: str, claims: Sequence[Claim]) -> bool:
     """A label or a title that named a figure may gain only words that change nothing."""
-    is_more = follower.names(old) and follower.says_more(f"{old} plain vanilla ours test", new.replace("+", " plus "))
+    is_more = follower.names(old) and follower.says_more(old, pattern_of("idle").sub(" ", new))
     return follower.still_names(old, new, claims) and not is_more
 
 

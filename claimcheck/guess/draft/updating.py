@@ -22,6 +22,7 @@ from claimcheck.guess.draft.assertions import parts_of
 from claimcheck.guess.draft.drafter import bind_to_runs
 from claimcheck.guess.draft.following import Followed, Follower, likeness, requoted
 from claimcheck.guess.draft.retabling import extended, is_table_gone, relabelled, written_out
+from claimcheck.guess.match.vocabulary import says
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number
 from claimcheck.runs.catalog import is_path, split_reference
@@ -152,7 +153,7 @@ def _words(text: str) -> set[str]:
 
 def _is_named(new: set[str], old: set[str], text: set[str]) -> bool:
     """By the words that named the old run, with at most a version more; or, where those are gone, by all its own."""
-    is_variant = any(word.isalpha() for word in new - old - text - {"new", "final", "rerun"})
+    is_variant = any(not says("version", word) for word in new - old - text)
     return old & text <= new and not is_variant if old & text else bool(new) and new <= text
 
 

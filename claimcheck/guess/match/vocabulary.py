@@ -53,6 +53,9 @@ WORDING = KNOWN | {
     r"|hardly|scarcely|myth|far from|short of|nowhere|(?:has|have|had) no|no(?= gain| improvement| drop| loss| change)",
     "whole": r"overall|all|average|macro",
     "someone": r"our|we|baseline|average(?= is)",
+    # What a label, and the name of a run, may gain and still mean the same.
+    "idle": r"plain|vanilla|ours|test",
+    "version": r"new|final|rerun|.*\d.*",
     "multiple": r"(?:doubl|tripl|halv)e[sd]",
 }
 # Kinds that go together: words of a change, of a rank, and of whether a difference is noise.
