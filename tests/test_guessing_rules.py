@@ -588,7 +588,7 @@ def test_a_row_that_one_file_confirms_is_not_held_against_another():
     assert statuses("| | Seconds | Quality |\n|-|-|-|\n" + rows, "out") == ["ok"] * 3
 
 
-def test_a_lone_cell_that_is_far_off_may_be_another_quantity():
+def test_a_count_for_each_second_is_not_that_count():
     write("speed.csv", "model,ink,pages\nowl,4.83,100\nlark,4.87,\nwren,4.62,\n")
     rows = "| owl | 88.1 | 4.83 |\n| lark | 57.8 | 4.87 |\n| wren | 54.5 | 4.62 |"
     assert statuses("| | pages/sec | ink |\n|-|-|-|\n" + rows, "speed.csv") == ["ok"] * 3

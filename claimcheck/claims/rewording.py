@@ -1,4 +1,4 @@
-"""Where a quote stands after its sentence was reworded, and whether it is gone, told with no knowledge of the data.
+"""Where a quote stands after its sentence was reworded, and whether a claim is gone, told without the data.
 
 A query does not say what its words mean, so only a rewording that cannot change their meaning is followed.
 """
@@ -76,7 +76,7 @@ def is_read_in_full(opened: OpenPost) -> bool:
     return not any(one.is_seen for one in opened.post.omissions)
 
 
-def has_its_number(claims: Sequence[Claim], opened: OpenPost, examination: Examination) -> bool:
+def _has_its_number(claims: Sequence[Claim], opened: OpenPost, examination: Examination) -> bool:
     """Whether a number that nothing accounts for is one that these claims published, or one of their figures."""
     free = [one.printed for one in opened.post.every_number() if examination.account.is_open(one)]
     own = set(claims)
@@ -86,10 +86,20 @@ def has_its_number(claims: Sequence[Claim], opened: OpenPost, examination: Exami
     return any(abs(one.value) in sizes or any(check(one, figure).status == OK for figure in figures) for one in free)
 
 
-def is_gone(claim: Claim, opened: OpenPost, examination: Examination) -> bool:
-    """Whether all its post was read, and neither its numbers nor its words are left."""
-    if not is_read_in_full(opened) or has_its_number([claim], opened, examination):
+def is_gone(claims: Sequence[Claim], opened: OpenPost, examination: Examination) -> bool:
+    """Whether all the post was read, and neither the numbers nor the words of a quote or a table are left."""
+    if not is_read_in_full(opened) or _has_its_number(claims, opened, examination):
         return False
+    if labels := {label for one in claims if one.cell for label in (one.cell.row, one.cell.column)}:
+        grids = (one for one in opened.grids if any(one.lines(own, True) or one.lines(own, False) for own in labels))
+        blocks = (cell.block for grid in grids for row in grid.rows for cell in grid.across(row))
+        return not any(
+            examination.account.is_open(one) for block in blocks for one in opened.post.numbers.get(block, ())
+        )
+    return not any(_has_its_words(claim, opened, examination) for claim in claims)
+
+
+def _has_its_words(claim: Claim, opened: OpenPost, examination: Examination) -> bool:
     words = {one for one in _telling(claim) if isinstance(one, str)}
     for _, block, tokens in _sentences(opened):
         numbers = [one for one, *_ in tokens if isinstance(one, Number)]
@@ -97,9 +107,9 @@ def is_gone(claim: Claim, opened: OpenPost, examination: Examination) -> bool:
         if block.tag in ("td", "th") and claim.keys:
             continue
         if shared and any(map(examination.account.is_open, numbers)):
-            return False
+            return True
         # What it says in words may stand beside numbers that other claims have.
         is_in_words = claim.verdict or not claim.keys or claim.rivals
         if 2 * len(shared) >= len(words) > 0 if is_in_words else 2 * len(shared) > len(words) and not numbers:
-            return False
-    return True
+            return True
+    return False

@@ -1,8 +1,8 @@
-"""Means, standard errors and the intervals that follow from them."""
+"""Means and other summaries, standard errors, and the intervals that follow from them."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -262,3 +262,46 @@ def quantile_range(draws: Floats, share: float) -> tuple[float, float]:
 
 def deviation_error(deviation: float, resamples: int) -> float:
     return _ALLOWED_ERRORS * deviation / math.sqrt(2 * resamples)
+
+
+# Summaries of very many groups at once.
+
+
+class Column:
+    """One metric's scores, with what is the same for every grouping."""
+
+    def __init__(self, values: Floats) -> None:
+        self.values, self.known = values, 1.0 - np.isnan(values)
+        self.filled = np.where(self.known, values, 0)
+        self.kinds = {"", "graded" * bool((self.filled != (self.filled > 0)).any()), "gaps" * (not self.known.all())}
+
+    @cached_property
+    def order(self) -> Codes:
+        return np.argsort(self.values, kind="stable")[: int(self.known.sum())]
+
+
+class Grouped:
+    """One metric's scores under one grouping."""
+
+    def __init__(self, column: Column, codes: Codes) -> None:
+        self.column, self.codes, self.n = column, codes, np.asarray(np.bincount(codes, column.known), np.float64)
+        self.sum = np.where(self.n, np.bincount(codes, column.filled), np.nan)
+        self.mean = self.sum / self.n
+
+    @cached_property
+    def squares(self) -> Floats:
+        residuals = np.where(self.column.known, self.column.filled - self.mean[self.codes], 0)
+        return np.where(self.n > 1, np.bincount(self.codes, residuals**2), np.nan)
+
+    @cached_property
+    def _sorted(self) -> tuple[Floats, Codes]:
+        """The scores by group and size, and where each group starts. One with none starts at a NaN."""
+        order, starts = self.column.order, np.where(self.n, self.n.cumsum() - self.n, -1).astype(np.intp)
+        by_group = self.codes[order].astype(np.uint16).argsort(kind="stable")
+        return np.append(self.column.values[order[by_group]], np.nan), starts
+
+    def at(self, position: Floats) -> Floats:
+        """The score at a position among each group's sorted ones, interpolated."""
+        (scores, starts), (part, whole) = self._sorted, np.modf(np.maximum(np.minimum(position, self.n - 1), 0))
+        low = scores[places := starts + whole.astype(np.intp)]
+        return low + (scores[places + (part > 0)] - low) * part if part.any() else low

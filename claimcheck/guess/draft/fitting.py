@@ -10,14 +10,12 @@ import numpy as np
 from attrs import evolve
 
 from claimcheck.claims.accounting import Account
-from claimcheck.claims.claim import Claim
 from claimcheck.claims.quoting import Assertion, Entry
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
 from claimcheck.guess.draft.assertions import assertion_of
 from claimcheck.guess.facts.names import FILLER
 from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.figures import OPERATIONS, Figure, combined, statistic
-from claimcheck.guess.match.sentences import is_level
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.vocabulary import says
 from claimcheck.posts.post import Number
@@ -98,8 +96,8 @@ class Fitter:
         """The likeliest first: by whether it fits, by the words around it, and by what the numbers near it are."""
         others = sorted(self._claimed, key=lambda one: (one.block is not number.block, abs(one.offset - number.offset)))
         near = [self._claimed[other] for other in others[:_NEIGHBOURS]]
-        if is_level(number) or not (verdict := self._bound.by_number.get(number)) or number.printed.problem:
-            return list(islice(_levels(number, near), is_level(number)))
+        if not (verdict := self._bound.by_number.get(number)) or number.printed.problem:
+            return []
         slot, own = verdict.slot, [(figure, 1) for figure in (verdict.figure, *verdict.candidates) if figure]
         claimed = (f"{one.references} {one.about} {one.reading.where}" for claim in near for one in claim.selections)
         odds, ranked = self._index.names.odds((*slot.scope, (" ".join(claimed), 0.4))), []
@@ -146,16 +144,3 @@ def names_taught(bound: BoundPost, chosen: Assertion) -> Iterator[tuple[str, Ent
         unsaid = [key for key in ("run", "metric") if said.isdisjoint(matched(chosen.subject[key]))]
         if len(unknown) == len(unsaid) == 1:
             yield unknown[0], {unsaid[0]: chosen.subject[unsaid[0]]}
-
-
-def _levels(number: Number, near: Sequence[Claim]) -> Iterator[Option]:
-    """The 95% of an interval is the level of the claims beside it."""
-    for claim in sorted(near, key=lambda claim: claim.published.keys().isdisjoint({"low", "high", "margin"})):
-        if claim.metric and not claim.formula and round(100 * claim.reading.level, 6) == number.printed.value:
-            own = {key: getattr(claim, key) for key in ("run", "a", "b", "row", "metric")}
-            own |= {"level": claim.reading.level, "missing": claim.reading.missing}
-            subject = {key: value for key, value in own.items() if value not in (None, "", 0.95)}
-            found = Assertion(subject, number.block, {number: ("level", number.printed.text)})
-            found.start, found.end = number.printed.start, number.printed.end
-            found.sentence, found.evidence = (0, len(number.block.text)), ["the level of the intervals"]
-            yield Option(found, number.printed.value, True)

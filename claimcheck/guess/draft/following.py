@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -11,8 +10,6 @@ from claimcheck.claims.claim import Claim
 from claimcheck.claims.quoting import Assertion, Entry, prose_entry, template
 from claimcheck.claims.verification import Examination
 from claimcheck.core.check import FAIL
-from claimcheck.core.grammar import Printed, parse_number
-from claimcheck.errors import ClaimcheckError
 from claimcheck.guess.draft.assertions import Part
 from claimcheck.guess.facts.names import FILLER, metrics_in, telling_words, words_of
 from claimcheck.guess.match.binder import BoundPost
@@ -67,15 +64,14 @@ class Follower:
 
     def __init__(self, bound: BoundPost, parts: Sequence[Part], existing: Examination) -> None:
         self.opened, self.bound, self.parts, self.existing = bound.opened, bound, parts, existing
-        self.account, self.holding, self._printed = existing.account, existing.holding(), dict[object, Printed]()
+        self.account, self.holding = existing.account, existing.holding()
         self.read = {number: own for part in parts for own in part.assertions for number in own.numbers}
         self._computed = {(one.claim, one.check.statistic): one.check.computed for one in existing.findings}
         absent = ((claim, one.post) for claim, located in existing.located.items() for one in located.absences)
         here = (claim for claim, post in absent if post == bound.post.name or len(claim.post) == 1)
         self.lost = list(dict.fromkeys(here))
-        for claim, key in ((lost, key) for lost in self.lost for key in lost.published):
-            with suppress(ClaimcheckError):
-                self._printed[claim, key] = parse_number(claim.published[key].text, existing.project.claims.decimal)
+        findings = (one for one in existing.findings if one.claim and existing.located[one.claim].absences)
+        self._printed = {(one.claim, one.check.statistic): one.published.number for one in findings if one.published}
 
     def _agrees(self, claim: Claim, key: str, number: Number) -> bool | None:
         """True if the binder takes a number for the claim's figure; False if for another, which makes it wrong."""

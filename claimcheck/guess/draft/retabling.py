@@ -9,7 +9,7 @@ from itertools import product
 from claimcheck.claims.claim import Claim
 from claimcheck.claims.locating import lines_of
 from claimcheck.claims.quoting import Entry, outlasts_a_run
-from claimcheck.claims.rewording import has_its_number, is_read_in_full
+from claimcheck.claims.rewording import is_read_in_full
 from claimcheck.claims.tabling import cell_fields, label_of, place_of, shared_fields
 from claimcheck.guess.draft.following import Follower
 from claimcheck.guess.facts.names import telling_words
@@ -110,17 +110,6 @@ def _are_lines_gone(follower: Follower, claims: Sequence[Claim], grid: Grid, lin
         if any(number.block not in accounted for number in numbers) or (strangers and any(one.verdict for one in lost)):
             return False
     return is_read_in_full(follower.opened)
-
-
-def is_table_gone(follower: Follower, claims: Sequence[Claim]) -> bool:
-    """Whether all the post was read, and no table with numbers that nothing accounts for has a label of these."""
-    labels = {label for claim in claims for label in _labels(claim).values()}
-    for grid in follower.opened.grids:
-        numbers = _numbers(follower, (cell for row in grid.rows for cell in grid.across(row)))
-        has_label = any(grid.lines(label, is_row) for label in labels for is_row in (True, False))
-        if has_label and any(map(follower.account.is_open, numbers)):
-            return False
-    return is_read_in_full(follower.opened) and not has_its_number(claims, follower.opened, follower.existing)
 
 
 def relabelled(follower: Follower, entry: Entry, claims: Sequence[Claim]) -> tuple[Entry, list[str]] | None:

@@ -21,7 +21,7 @@ from claimcheck.errors import ClaimcheckError, listing, shorten
 from claimcheck.guess.draft.assertions import parts_of
 from claimcheck.guess.draft.drafter import bind_to_runs
 from claimcheck.guess.draft.following import Followed, Follower, likeness, requoted
-from claimcheck.guess.draft.retabling import extended, is_table_gone, relabelled, written_out
+from claimcheck.guess.draft.retabling import extended, relabelled, written_out
 from claimcheck.guess.match.vocabulary import says
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number
@@ -69,7 +69,7 @@ def _moved(follower: Follower, entries: Sequence[Entry]) -> Step:
     for index, claim in {claim.index: claim for claim in absent}.items():
         if index in tables and (table := relabelled(follower, entries[index], tables[index])):
             yield index, [table[0]], Amendment(FOLLOWED, claim.id, "; ".join(table[1]))
-        elif is_table_gone(follower, [other for other in absent if other.index == index]):
+        elif is_gone([other for other in absent if other.index == index], follower.opened, follower.existing):
             yield index, [], Amendment(DROPPED, claim.id, "its table is gone")
         else:
             why = "its table has changed; correct the claim's labels"
@@ -85,7 +85,7 @@ def _moved_quote(follower: Follower, claim: Claim, entry: Entry, found: Followed
     is_more = found and follower.says_more(claim.quote or "", found.block.text[found.start : found.end])
     if claim in follower.holding and not is_more and (place := reworded(claim, opened, follower.existing)):
         return [entry | place], FOLLOWED, f'now "{place["quote"]}"'
-    if is_gone(claim, opened, follower.existing):
+    if is_gone([claim], opened, follower.existing):
         return [], DROPPED, f"{text} is gone"
     why = "may now say something else" if claim in follower.holding else "has changed, and the claim does not hold"
     why = why if is_read_in_full(opened) else "may be in a part of the post that was not read"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from itertools import chain, product
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
@@ -280,23 +280,18 @@ def merged(tables: Sequence[Records]) -> list[Records]:
 
 def _joined(members: list[Records]) -> Records:
     whole = Records(sum(part.size for part in members), {}, is_saved=members[0].is_saved)
+    # A column that has too many values for a setting in one file is none in the others.
+    unlike = {name for part in members for name in part.scores if name not in part.labels}
+    for name in dict.fromkeys(name for part in members for name in part.labels if name not in unlike):
+        whole.labels[name] = [*chain(*(part.labels.get(name, [""] * part.size) for part in members))]
+    for name in dict.fromkeys(name for part in members for name in part.answers):
+        whole.answers[name] = [*chain(*(part.answers.get(name, [("", "")] * part.size) for part in members))]
+    for name, metric in {name: metric for part in members for name, metric in part.metrics.items()}.items():
+        whole.add(name, np.concatenate([part.scores.get(name, np.full(part.size, np.nan)) for part in members]), metric)
     for part in members:
-        whole.labels |= {name: [] for name in part.labels}
-        whole.answers |= {name: [] for name in part.answers}
-        whole.metrics |= part.metrics
         whole.kept_apart |= part.kept_apart
         whole.corpus |= part.corpus
         whole.has_items |= part.has_items
-    for name in whole.metrics:
-        whole.scores[name] = np.concatenate([part.scores.get(name, np.full(part.size, np.nan)) for part in members])
-    # A column that has too many values for a setting in one file is none in the others.
-    unlike = {name for part in members for name in part.scores if name not in part.labels}
-    whole.labels = {name: cells for name, cells in whole.labels.items() if name not in unlike}
-    for part in members:
-        for name, cells in whole.labels.items():
-            cells += part.labels.get(name, [""] * part.size)
-        for name, pairs in whole.answers.items():
-            pairs += part.answers.get(name, [("", "")] * part.size)
     return whole
 
 

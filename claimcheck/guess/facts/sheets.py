@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import define, field
 
-from claimcheck.core.estimates import Codes, Floats
+from claimcheck.core.estimates import Codes, Column, Floats, Grouped
 from claimcheck.core.units import usual_direction
 from claimcheck.guess.facts.names import Words, telling_words
 from claimcheck.guess.facts.records import FILE, FOLDER, ITEM, ORIGINS, PATH, PLACE, REPEAT, Records, is_repeat
@@ -24,46 +24,6 @@ class Asked(NamedTuple):
     metric: str
     summary: str
     detail: str = ""
-
-
-class Column:
-    """One metric's scores, with what is the same for every grouping."""
-
-    def __init__(self, values: Floats) -> None:
-        self.values, self.known = values, 1.0 - np.isnan(values)
-        self.filled = np.where(self.known, values, 0)
-        self.kinds = {"", "graded" * bool((self.filled != (self.filled > 0)).any()), "gaps" * (not self.known.all())}
-
-    @cached_property
-    def order(self) -> Codes:
-        return np.argsort(self.values, kind="stable")[: int(self.known.sum())]
-
-
-class Grouped:
-    """One metric's scores under one grouping."""
-
-    def __init__(self, column: Column, codes: Codes) -> None:
-        self.column, self.codes, self.n = column, codes, np.asarray(np.bincount(codes, column.known), np.float64)
-        self.sum = np.where(self.n, np.bincount(codes, column.filled), np.nan)
-        self.mean = self.sum / self.n
-
-    @cached_property
-    def squares(self) -> Floats:
-        residuals = np.where(self.column.known, self.column.filled - self.mean[self.codes], 0)
-        return np.where(self.n > 1, np.bincount(self.codes, residuals**2), np.nan)
-
-    @cached_property
-    def _sorted(self) -> tuple[Floats, Codes]:
-        """The scores by group and size, and where each group starts. One with none starts at a NaN."""
-        order, starts = self.column.order, np.where(self.n, self.n.cumsum() - self.n, -1).astype(np.intp)
-        by_group = self.codes[order].astype(np.uint16).argsort(kind="stable")
-        return np.append(self.column.values[order[by_group]], np.nan), starts
-
-    def at(self, position: Floats) -> Floats:
-        """The score at a position among each group's sorted ones, interpolated."""
-        (scores, starts), (part, whole) = self._sorted, np.modf(np.maximum(np.minimum(position, self.n - 1), 0))
-        low = scores[places := starts + whole.astype(np.intp)]
-        return low + (scores[places + (part > 0)] - low) * part if part.any() else low
 
 
 class Summary(NamedTuple):
@@ -234,9 +194,7 @@ def _lends_its_names(axes: list[Axis], label: Axis) -> bool:
         own[axis.codes] = label.codes
         if (own[axis.codes] == label.codes).all() and not own[0]:
             for texts, code in zip(axis.texts, own.tolist(), strict=True):
-                texts += (
-                    [label.values[code]] if code and len(texts) < _MOST_ALIASES and label.name.count(".") < 2 else []
-                )
+                texts += [label.values[code]] if code and len(texts) < _MOST_ALIASES else []
             return len(set(own[1:].tolist())) in (1, len(own) - 1)
     return False
 

@@ -4,14 +4,13 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, product
+from itertools import chain, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 from attrs import evolve
 
-from claimcheck.claims.results import RECOMPUTED
-from claimcheck.core.check import FAIL, OK
+from claimcheck.claims.results import FAIL, OK, RECOMPUTED
 from claimcheck.core.estimates import Codes, Floats
 from claimcheck.guess.facts.facts import METRIC, OUTER, SUMMARY, Fact
 from claimcheck.guess.facts.names import FILLER, Name, metrics_in, summaries_in, telling_words, words_in, words_of
@@ -83,7 +82,7 @@ def _fit_line(index: FactIndex, cells: dict[Slot, _Candidates]) -> tuple[float, 
 # A slot's labels are its row's and its column's, in this order.
 ROW, COLUMN = SIDES = 0, 1
 # A longer caption is prose, and may name what its table is not about.
-_TITLE, _NEIGHBOURS, _FEW_ITEMS, _SAID, _NEAR = 80, 3, 10, 0.3, 1.1
+_TITLE, _NEIGHBOURS, _FEW_ITEMS, _SAID = 80, 3, 10, 0.3
 _EXCLUSIVE = {"sd", "se", "ci"}, {"train", "val", "test"}, {"macro", "micro", "weighted"}, {"error", "accuracy"}
 
 
@@ -118,10 +117,7 @@ class TableMeaning:
         labels = " ".join([*slot.labels, slot.mark])
         is_in_words = re.search(r"[^\W\d]", slot.labels[ROW] or labels)
         named = is_in_words and self._index.named(Lookup([labels, *self._titles], labels, unit=slot.printed.unit))
-        # A label that is a number is a setting, and no part of a file's name.
-        own = words_in(named.figure.facts[0].names[len(ORIGINS) :] if named else ())
-        has_settings = all(label in own for label in slot.labels if label.isdigit())
-        return named if named and has_settings and slot.factors(named.figure.unit) else None
+        return named if named and slot.factors(named.figure.unit) else None
 
     def _verdict(self, at: Position) -> Verdict:
         slot, named = self._slots[at], self._named.get(at)
@@ -198,10 +194,6 @@ class TableMeaning:
         # A row that one kind of file confirms is not held against another, which confirms nothing here.
         is_at_home = any(own.records is fact.records for own in self._guesses.values())
         is_in_line &= is_at_home or self._guesses.keys().isdisjoint(self._line(at, ROW))
-        # A cell that is far off, in a column of which the files have nothing else, may be another quantity.
-        column = self._line(at, COLUMN)
-        is_alone = self._known and column and not any(one in self._guesses or one in self._named for one in column)
-        is_in_line &= not (is_alone and Figure.of(fact).times_apart(slot) > _NEAR)
         return is_plain and is_in_line and self._is_about_the_files and not slot.cues & {"ci", "low", "high"}
 
     def _crossed(self, at: Position) -> Fact | None:
@@ -308,10 +300,12 @@ def _clashes(text: str, fact: Fact, titles: Sequence[str]) -> bool:
     near, named = {*said, *words_of(" ".join(titles))}, words_in(fact.names[len(ORIGINS) :])
     kinds = [(kind.intersection(said) or kind & near, kind & named) for kind in _EXCLUSIVE]
     kinds.append((summaries_in(said) - _EXCLUSIVE[0], summaries_in(own) - _EXCLUSIVE[0]))
+    denied = words_in(name for name in fact.names if "no" in name.words)
     return bool(
         any(len(ours) == 1 and theirs and not ours & fact.words for ours, theirs in kinds)
         or (metrics_in(said) and metrics_in(own) and not metrics_in(said) & metrics_in(fact.words))
         or (cuts and metrics_in(own) and any(map(str.isdigit, own)) and not cuts & fact.words)
-        or ("no" not in fact.words and any(f"no {own.value.lower()}" in " ".join(said) for own in fact.group.values()))
-        or any(f"with {word}" in " ".join(said) for name in fact.names if "no" in name.words for word in name.words)
+        or any(
+            pair in pairwise(said) for pair in product(["with" if denied else "no"], denied or words_in(fact.picked))
+        )
     )

@@ -7,8 +7,7 @@ from itertools import combinations, islice, product
 
 from attrs import evolve
 
-from claimcheck.claims.results import CONSISTENT
-from claimcheck.core.check import OK
+from claimcheck.claims.results import CONSISTENT, OK
 from claimcheck.core.estimates import holm
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
 from claimcheck.guess.facts.names import FILLER, metrics_in, telling_words

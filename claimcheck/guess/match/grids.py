@@ -74,7 +74,7 @@ def _table_of(grid: Grid, first: Block, post: Post) -> SlotTable:
             if block in row.labels or block in seen or len(block.text) > _CELL_LENGTH:
                 continue
             seen.add(block)
-            # Such a column is about the system that the caption names, whichever one its row does.
+            # As in the table that `diff` prints: such a column is about the system that the caption names.
             labels = (baseline[1], labels[1]) if baseline and "baseline" in labels[1].lower() else labels
             numbers = [number for number in post.numbers.get(block, ()) if not number.aside]
             for part, slot in enumerate(_slots(numbers, 0, len(block.text), labels, around + settings, cell.unit)):

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from claimcheck.claims.results import Lead
-from claimcheck.core.check import OK
+from claimcheck.claims.results import OK, Lead
 from claimcheck.core.formulas import CHANGES, winner_over
 from claimcheck.core.units import usual_direction
 from claimcheck.core.verdicts import verdict_of

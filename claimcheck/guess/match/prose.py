@@ -76,13 +76,8 @@ class Prose:
             # A name in a heading that is not understood may be a part of another name.
             clear = [text for text in around if not any(map(self._vocabulary.is_unknown, re.findall(r"\w+", text)))]
             return alone and alone.sure_if(clear == around or alone.is_same(self._look_up(lookup, *clear)))
-        if alone and not re.search(r"(?i)\bits?\b", sentence.words):
-            return None
-        is_next = earlier[0].block is sentence.block and earlier[0].is_understood
-        # One that names its own system need not be about the class or the data set of the last.
-        cover = self._index.names.cover(sentence.words, *around)
-        is_next &= len({cover[name.number] > 0 for fact in leaning.figure.facts for name in fact.picked}) < 2
-        return leaning.sure_if(is_next and leaning.is_same(self._look_up(lookup, before[0])))
+        # Names that it takes over from other sentences may confirm a number, and accuse none.
+        return None if alone and not re.search(r"(?i)\bits?\b", sentence.words) else leaning.sure_if(False)
 
     def _judge(self, meaning: SentenceMeaning) -> bool:
         """A count that is not the figure's own, as in "on 20 queries", makes the sentence one about something else."""

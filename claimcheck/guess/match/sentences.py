@@ -24,8 +24,6 @@ _JOINTS = r"and|but|while|whereas|vs|versus|against|than|to(?=\s\W?\d)"
 _CLAUSE_END = re.compile(rf"(?i)[;，；、·|—→]|,(?!\d)|\s[-–—]+\s|(?<=\d)\W{{0,3}}[)）]|->|\b(?:{_JOINTS})\b")
 _BREAK = re.compile(r";|—|\s[-–]\s|,\s(?:and|but|while|whereas|which|so)\b")
 _TOKEN = re.compile(r"""["“”„«»≠?]|(?<!\w)['‘]|\w(?:[\w@+-]|[./](?=\w))*|['’]s\b""")
-# In "A, which builds on B, has 0.5" the number is not B's.
-_ASIDE = rf",\s(?:which|who|whose)\s[^,{NUMBER}]*,(?=\s(?!and\b)[a-z])"
 _LEVEL = re.compile(r"(?i)[\s-]*(?:\w+[\s-]){0,2}(?:CIs?\b|confidence|interval|credible)")
 
 
@@ -72,7 +70,7 @@ class Sentence:
         text, at = " " * self.start + self.block.text[self.start : min(self.end, self.start + _LONGEST)], self.start
         for printed in (number.printed for number in (*(slot.number for slot in self.slots), *self.levels)):
             text = text[: printed.start] + NUMBER * len(text[printed.start : printed.end]) + text[printed.end :]
-        masked = text = re.sub(_ASIDE, lambda aside: " " * len(aside[0]), text)
+        masked = text
         while token := _TOKEN.search(text, at):
             known = [found.end() for kind in KNOWN if (found := pattern_of(kind).match(text, token.start()))]
             at, is_known = max([token.end(), *known]), bool(known) or token[0] in ("'s", "’s")

@@ -7,8 +7,7 @@ from functools import cached_property
 
 from attrs import evolve, frozen
 
-from claimcheck.claims.results import CONSISTENT
-from claimcheck.core.check import FAIL, OK
+from claimcheck.claims.results import CONSISTENT, FAIL, OK
 from claimcheck.core.units import PERCENT
 from claimcheck.guess.facts.facts import Fact
 from claimcheck.guess.match.figures import OPERATIONS, Figure, combined, items_of
