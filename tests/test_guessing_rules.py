@@ -598,3 +598,36 @@ def test_the_spread_in_a_header_is_not_said_of_the_mean():
     write("fit.csv", "model,mean_accuracy,std_accuracy\nowl,80.90,0.59\nlark,74.03,1.54\n")
     table = "| | Acc (±SD) |\n|-|-|\n| owl | 80.90 ± 0.59 |\n| lark | 74.03 ± 1.54 |"
     assert statuses(table, "fit.csv") == ["ok"] * 4
+
+
+def times():
+    """Owl takes 20 ms and lark 16 ms: 20% less time, and 25% more speed."""
+    return long_table({"owl": [19, 21] * 20, "lark": [15, 17] * 20}, metric="latency_ms")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Lark is 20% faster than owl.", "ok"),
+        ("Lark is 25% faster than owl.", "ok"),
+        ("Lark is 35% faster than owl.", "fail"),
+        ("Lark is 25% slower than owl.", "fail"),
+        ("Owl is 20% faster than lark.", "fail"),
+        ("Lark has 25% lower latency than owl.", "fail"),
+    ],
+)
+def test_faster_is_said_of_a_time_or_of_a_speed(text, expected):
+    assert statuses(text, times()) == [expected]
+
+
+def test_the_quote_of_a_formula_has_the_names_of_its_terms(cli):
+    cli("import", times(), "--name", "s", "--split", "system")
+    drafted("Lark is 25% faster than owl.", write=True)
+    assert (read_json("claims.json")["claims"][0]["quote"], cli().code) == ("Lark is {value} faster than owl", 0)
+
+
+@pytest.mark.parametrize(("header", "expected"), [("Character error rate", "ok"), ("Word error rate", "fail")])
+def test_a_metric_that_is_spelled_out(header, expected):
+    write("speech.csv", "model,wer,cer\nowl,0.183,0.121\nlark,0.152,0.104\nwren,0.211,0.137\n")
+    rows = "| owl | 0.121 |\n| lark | 0.104 |\n| wren | 0.137 |"
+    assert statuses(f"| | {header} |\n|-|-|\n{rows}", "speech.csv") == [expected] * 3

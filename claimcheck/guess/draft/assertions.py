@@ -182,8 +182,9 @@ def _of_statement(sentence: Sentence, said: Statement) -> Assertion | None:
 
 def _names_in(bound: BoundPost, assertion: Assertion, text: str) -> set[str]:
     """The words of a text that name an assertion's runs, its metric or its group."""
-    own = (assertion.subject.get(key, "") for key in ("run", "a", "b", "metric", "measurement"))
-    wanted = " , ".join([*own, *assertion.subject.get("where", {}).values()])
+    subjects = assertion.subject.get("terms", {"": assertion.subject}).values()
+    own = (subject.get(key, "") for subject in subjects for key in ("run", "a", "b", "metric", "measurement"))
+    wanted = " , ".join([*own, *(group for subject in subjects for group in subject.get("where", {}).values())])
     return bound.index.names.matched(text).keys() & bound.index.names.matched(wanted)
 
 

@@ -49,7 +49,9 @@ _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 # Phrases that stand for one word. Chinese and Japanese have no spaces, so each two characters are a word.
 _PHRASE = re.compile(
     r"\b(?:(?P<letter>[rphs]) ?(?:@|at (?=\d))|(?P<pvalue>p[- ]val(?:ue)?s?\b)|(?P<percentile>\d\d)th percentile"
-    r"|(?P<se>(?:standard|std\.?) err(?:or)?s?\b)|w/o\b|(?P<n>\d+)(?=[- ](?:seeds|runs|trials|repeats|folds?)\b))"
+    r"|(?P<se>(?:standard|std\.?) err(?:or)?s?\b)|w/o\b|(?P<n>\d+)(?=[- ](?:seeds|runs|trials|repeats|folds?)\b)"
+    r"|(?P<wer>word error rate)|(?P<cer>char(?:acter)? error rate)|(?P<map>mean average precision)"
+    r"|(?P<throughput>(?:(?<=[a-z]) ?/ ?|per )s(?:ec(?:ond)?)?\b))"
     r"|(?:^|\s)[−–-]\s(?=[a-z]{3})(?<!\w\s[–-]\s)|(?P<unspaced>[\u3040-\u9fff]{3,})"
 )
 _WORD = re.compile(
@@ -66,7 +68,7 @@ def _as_word(phrase: re.Match[str]) -> str:
             return f"p{phrase['percentile']}"
         case "unspaced":
             return " ".join(map("".join, pairwise(phrase[0])))
-    return phrase.lastgroup or " no "
+    return f" {phrase.lastgroup or 'no'} "
 
 
 @lru_cache(maxsize=1 << 16)

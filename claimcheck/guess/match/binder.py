@@ -32,6 +32,7 @@ from claimcheck.importers.source import Progress
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number, Post
 
+_TOO_LARGE = "its table is too large to be guessed in full"
 _OF_ANOTHER_RUN = "it differs from its figure, but its post may be about another run"
 # How many times its figure a number may be, where the files hold other experiments that it could be about.
 _FAR = 1.25
@@ -79,18 +80,20 @@ def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: b
     """A post that `may_be_old`, such as a log that was found among many results, is accused only of slips."""
     tables, vocabulary = tables_of(opened.post, opened.grids), Vocabulary(index, opened.post)
     slots = [slot for table in tables for slot in table.slots.values()]
-    verdicts = {slot: doubtful(slot, (), "its table is too large to be guessed in full") for slot in slots}
-    heads: list[Slot] = []
+    verdicts = {slot: doubtful(slot, (), _TOO_LARGE) for slot in slots}
     for done, table in enumerate(tables if reads_tables else ()):
         progress(done, len(tables))
         head = evolve(table, slots=dict(islice(table.slots.items(), limits.GUESSED_NUMBERS)))
         verdicts |= (found := TableMeaning(vocabulary, head).verdicts())
         verdicts |= _taken_back(index, list(found.values()))
         derive(head, verdicts)
-        heads += found if done else ()
     cells = PostCells(tables, verdicts)
-    for slot in (slot for slot in heads if not verdicts[slot].is_settled):
-        if not verdicts[slot].is_disputed and (repeat := cells.repeated(slot)) and repeat.is_settled:
+    for slot in (slot for table in tables[1:] for slot in table.slots.values() if verdicts[slot].reason != _TOO_LARGE):
+        if (
+            not (verdicts[slot].is_settled or verdicts[slot].is_disputed)
+            and (repeat := cells.repeated(slot))
+            and repeat.is_settled
+        ):
             verdicts[slot] = repeat
     vocabulary.learn(label for slot in slots for label in slot.labels)
     sentences = list(sentences_of(opened.post, vocabulary, {slot.number for slot in slots}))

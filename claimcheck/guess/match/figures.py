@@ -141,6 +141,9 @@ def files_of(figures: Sequence[Figure]) -> list[str]:
 
 OPERATIONS = CHANGES | {
     "total": Change(Kind.TOTAL, "the total of {all}", lambda *parts: sum(parts)),
+    # A change as a share of the second: 20% less time is 25% more speed.
+    "inverse": Change(Kind.RELATIVE, "1 − {0} / {1}", lambda a, b: 1 - a / b, divisor=1),
+    "inverseDrop": Change(Kind.RELATIVE, "{0} / {1} − 1", lambda a, b: a / b - 1, divisor=1),
     "mean": Change(Kind.SCORE, "the mean of {all}", lambda *parts: sum(parts) / len(parts)),
 }
 _SHARES = {FRACTION: 1.0, PERCENT: 0.01, POINTS: 0.01}

@@ -1,4 +1,4 @@
-"""Words to the fact that they name. No value has a say."""
+"""Facts, looked up by a value or by words. Where words name one, no value has a say."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -158,9 +158,10 @@ class FactIndex:
 
     def rivals_of(self, figure: Figure) -> list[Figure]:
         """The same figure of each other system."""
-        varied = own.systems or list(own.picked) if (own := figure.fact) else []
-        found = self.facts.like(own, {(at := varied[0].dimension[1]): None}) if own and len(varied) == 1 else []
-        return [Figure.of(fact) for fact in found if fact is not own and fact.names[at].value]
+        if not (own := figure.fact) or len(varied := own.systems or list(own.picked)) != 1:
+            return []
+        at = varied[0].dimension[1]
+        return [Figure.of(one) for one in self.facts.like(own, {at: None}) if one is not own and one.names[at].value]
 
 
 def _summaries_of(fact: Fact) -> set[str]:
