@@ -631,3 +631,31 @@ def test_a_metric_that_is_spelled_out(header, expected):
     write("speech.csv", "model,wer,cer\nowl,0.183,0.121\nlark,0.152,0.104\nwren,0.211,0.137\n")
     rows = "| owl | 0.121 |\n| lark | 0.104 |\n| wren | 0.137 |"
     assert statuses(f"| | {header} |\n|-|-|\n{rows}", "speech.csv") == [expected] * 3
+
+
+def by_corpus():
+    scores = {"birds": (0.412, 0.523, 0.634), "trees": (0.271, 0.382, 0.493), "owl": (0.155, 0.266, 0.377)}
+    lines = [
+        f"{corpus},{system},{own:.3f},{own + 0.201:.3f},{own + 0.302:.3f}"
+        for corpus, means in scores.items()
+        for system, own in zip(("plain", "ranked", "fused"), means, strict=True)
+    ]
+    return write("summary.csv", "\n".join(["corpus,system,mrr,recall,ndcg", *lines]))
+
+
+def test_a_label_that_shares_a_word_with_another_data_set_does_not_overrule_the_title():
+    rows = "| plain | 0.412 | 0.613 |\n| ranked | 0.523 | 0.724 |\n| Owl fused | 0.634 | 0.835 |"
+    assert statuses(f"## Birds\n\n| | MRR | Recall |\n|-|-|-|\n{rows}", by_corpus()) == ["ok"] * 4
+
+
+def test_a_system_that_is_called_an_average_is_not_held_against_the_rows_above():
+    rows = "| owl | 1604 | 0.2215 | 0.1954 | 0.2874 |\n| lark | 1604 | 0.2215 | 0.1954 | 0.2722 |\n"
+    rows += "| average_ensemble | 1604 | 0.2215 | 0.1954 | 0.2834 |"
+    assert "fail" not in statuses(f"| | days | return | risk | forecast |\n|-|-|-|-|-|\n{rows}")
+
+
+def test_one_time_in_two_units_is_one_metric():
+    lines = [("owl", 67.815, 6.782e-05), ("lark", 12.721, 1.272e-05), ("wren", 26.603, 2.66e-05)]
+    write("times.json", json.dumps({name: {"mean_us": micro, "mean_sec": whole} for name, micro, whole in lines}))
+    rows = "| owl | 67.81 ± 1.08 |\n| lark | 12.72 ± 0.31 |\n| wren | 26.60 ± 0.47 |"
+    assert statuses(f"| | Mean ± Std (µs) |\n|-|-|\n{rows}", "times.json") == ["ok"] * 3

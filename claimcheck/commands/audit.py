@@ -152,7 +152,7 @@ def audit_with_posts(
         def step(done: int, total: int, at: int = at) -> None:
             advance(60 + int(40 * (at + done / total) / len(posts)), 100)
 
-        is_first = not any(check.files for one in reports for check in one.checks)
+        is_first = not at or (len(posts) <= _FEW_FILES and not any(own.files for one in reports for own in one.checks))
         is_main = is_first or opened.post.name.endswith(".tex")
         may_be_old = not is_main and len(files_read.read) > _FEW_FILES
         reports.append(PostFindings(bind(opened, index, step, reads_tables=True, may_be_old=may_be_old)))

@@ -1,22 +1,42 @@
 """Plain text to paragraphs, list items, headings and aligned tables."""
 
 import re
+from collections.abc import Container, Iterator
+from itertools import groupby, takewhile
 
 from claimcheck.posts.building import Builder
 
 _RULE = re.compile(r"[-=~+|:_*─-╿ \t]*")
 _CELL = re.compile(r"[^\s|│┃║]+(?: [^\s|│┃║]+)*")
+_LINE, _CODE = re.compile(r"[^\r\n]+"), re.compile(r'[="]|--\w|^[$#>]')
+# A word, a date or a time of day.
+_NO_SCORE = re.compile(r"[^\W\d]{4}|\d[.:-]\d+[.:-]")
+Row = list[re.Match[str]]
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+")
 
 
-def is_rule(line: str) -> bool:
-    """Whether a line of an aligned table is only drawn."""
-    return bool(_RULE.fullmatch(line))
+def _rows(source: str, start: int, end: int) -> list[Row]:
+    """The cells of each line, which bars or several spaces part. A line that is only drawn has none."""
+    lines = (line for line in _LINE.finditer(source, start, end) if not _RULE.fullmatch(line[0]))
+    return [list(_CELL.finditer(source, *line.span())) for line in lines]
 
 
-def cells_of(source: str, start: int, end: int) -> list[re.Match[str]]:
-    """The cells in a line of an aligned table, which bars or several spaces part."""
-    return list(_CELL.finditer(source, start, end))
+def printed_tables(source: str, numbers: Container[int]) -> Iterator[tuple[list[str], list[Row], int]]:
+    """The tables in a program's output: the words above each, its rows, and how many numbers each row ends in.
+
+    `numbers` has the places at which one starts.
+    """
+
+    def scores(cells: Row) -> int:
+        are_scores = (cell.start() in numbers and not _NO_SCORE.search(cell[0]) for cell in cells[:0:-1])
+        return sum(takewhile(bool, are_scores)) if cells and not _CODE.search(cells[0][0]) else 0
+
+    above: list[str] = []
+    for width, same in groupby(_rows(source, 0, len(source)), scores):
+        rows = list(same)
+        if width and (len(rows) > 1 or above):
+            yield above if len(above) > width else " ".join(above).split(), rows, width
+        above = [] if width else [cell[0] for cell in rows[-1]]
 
 
 def feed_plain(builder: Builder, source: str) -> None:
@@ -40,7 +60,7 @@ def _element(builder: Builder, tag: str, text: str, start: int) -> None:
 
 def _feed_paragraph(builder: Builder, lines: list[re.Match[str]]) -> None:
     source = lines[0].string
-    rows = [cells_of(source, *line.span(1)) for line in lines if not is_rule(line[1])]
+    rows = _rows(source, lines[0].start(), lines[-1].end())
     if lines[0][1].rstrip().endswith(":") and len(rows) > 2 and _is_table(rows[1:]):
         _element(builder, "p", lines[0][1], lines[0].start())
         rows = rows[1:]
@@ -86,7 +106,7 @@ def _open_item(builder: Builder, marker: str, indents: list[int]) -> None:
     builder.open("li", {"value": marker.strip().rstrip(".)")})
 
 
-def _is_table(rows: list[list[re.Match[str]]]) -> bool:
+def _is_table(rows: list[Row]) -> bool:
     if len(rows) < 2 or len(rows[1]) < 2 or len(rows[1]) - len(rows[0]) not in (0, 1):
         return False
     return all(len(row) == len(rows[1]) and re.fullmatch(r"\W{0,2}\d.{0,25}|[-–—]|n/a", row[-1][0]) for row in rows[1:])

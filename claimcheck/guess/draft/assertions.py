@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
+from operator import itemgetter
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 import numpy as np
 
@@ -34,21 +34,16 @@ _INTERVAL = {"low", "high", "margin"}
 _RANKS = ("rank", "place", "position", "#")
 _NO = dict.fromkeys(("no", "ns", "❌", "✗"), "inconclusive")
 Drafted = tuple[Entry, list[Assertion]]
-
-
-class Part(NamedTuple):
-    """A table or a sentence, with all that it asserts."""
-
-    table: SlotTable | None
-    assertions: list[Assertion]
+# A table, or None for a sentence, with all that it asserts.
+Part = tuple[SlotTable | None, list[Assertion]]
 
 
 def parts_of(bound: BoundPost) -> list[Part]:
-    parts = [Part(table, _in_table(bound, table, table.grid)) for table in bound.tables if table.grid]
-    parts += [Part(None, list(_levels(bound, part.assertions))) for part in parts]
-    parts += [Part(None, _in_sentence(bound, sentence)) for sentence in bound.sentences]
-    parts = [part for part in parts if part.assertions]
-    return sorted(parts, key=lambda part: part.assertions[0].block.offsets[0] + part.assertions[0].start)
+    parts: list[Part] = [(table, _in_table(bound, table, table.grid)) for table in bound.tables if table.grid]
+    parts += [(None, list(_levels(bound, cells))) for _, cells in parts]
+    parts += [(None, _in_sentence(bound, sentence)) for sentence in bound.sentences]
+    placed = [(own[0].block.offsets[0] + own[0].start, table, own) for table, own in parts if own]
+    return [(table, own) for _, table, own in sorted(placed, key=itemgetter(0))]
 
 
 def entries_of(bound: BoundPost, parts: Sequence[Part], is_wanted: Callable[[Assertion], bool]) -> Iterator[Drafted]:

@@ -192,7 +192,7 @@ class Drafter:
             yield f"{file}:{line}: no claim was made for {what}; add a verdict if it is about the runs"
 
     def _unclaimed_verdicts(self) -> Iterator[tuple[tuple[str, int], str]]:
-        made = (own for part in self._parts for own in part.assertions if own not in self._refused)
+        made = (own for _, said in self._parts for own in said if own not in self._refused)
         claimed = {own.block for own in made if own.verdict}
         for located in (located for claim, located in self._existing.located.items() if claim.verdict):
             claimed |= {match.block for *_, match in located.matches} | {cell.block for *_, cell in located.cells}

@@ -35,10 +35,7 @@ class Option(NamedTuple):
     # In the number's unit.
     value: float
     fits: bool
-
-    @property
-    def about(self) -> str:
-        return _in_words(self.assertion.subject, min(self.assertion.keys))
+    about: str
 
     @property
     def identity(self) -> object:
@@ -132,7 +129,8 @@ def _option(slot: Slot, figure: Figure, scale: int) -> Option | None:
     # A total that is printed whole is a count, and so exact.
     is_near_count = key == "sum" and slot.printed.is_whole and figure.value != round(figure.value)
     figure = evolve(figure, value=figure.value * scale, slack=0)
-    return Option(found, figure.value * factor, figure.fits(slot) and not is_near_count)
+    fits = figure.fits(slot) and not is_near_count
+    return Option(found, figure.value * factor, fits, _in_words(found.subject, min(found.keys)))
 
 
 def names_taught(bound: BoundPost, chosen: Assertion) -> Iterator[tuple[str, Entry]]:

@@ -65,7 +65,7 @@ class Follower:
     def __init__(self, bound: BoundPost, parts: Sequence[Part], existing: Examination) -> None:
         self.opened, self.bound, self.parts, self.existing = bound.opened, bound, parts, existing
         self.account, self.holding = existing.account, existing.holding()
-        self.read = {number: own for part in parts for own in part.assertions for number in own.numbers}
+        self.read = {number: own for _, said in parts for own in said for number in own.numbers}
         self._computed = {(one.claim, one.check.statistic): one.check.computed for one in existing.findings}
         absent = ((claim, one.post) for claim, located in existing.located.items() for one in located.absences)
         here = (claim for claim, post in absent if post == bound.post.name or len(claim.post) == 1)

@@ -94,9 +94,8 @@ def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], files_read: 
 def _results_in(post: Post, path: Path) -> int:
     """How many numbers look like results: those with a fraction or a unit, or in a table. An audit's page has none."""
     numbers = () if path.suffix.lower() in _PAGES and is_audit_page(post.source) else post.every_number()
-    return sum(
-        bool(not one.printed.is_whole or one.printed.unit or one.block.tag == "td") for one in numbers if not one.aside
-    )
+    results = (number for number in numbers if not number.aside)
+    return sum(not one.printed.is_whole or bool(one.printed.unit) or one.block.tag == "td" for one in results)
 
 
 def find_files(given: Sequence[str], post_text: str, files_read: FilesRead) -> list[Found]:

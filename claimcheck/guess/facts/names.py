@@ -35,9 +35,11 @@ _KIN["spread"] = ["sd", "se", "ci"]
 _METRIC_LETTERS = {"r": "recall", "p": "precision", "h": "hit", "s": "success"}
 
 # Words that name nothing by themselves.
-_FILLERS = "a an and as at by de for from in is it of on or per the to vs versus was we with ms s sec second kb mb gb"
+_FILLERS = "a an and as at by de for from in is it of on or per the to vs versus was we with"
 _OF_FILES = "json jsonl csv tsv txt gz result eval evaluation output metric score value rate data run log summary"
-FILLER = frozenset(f"{_FILLERS} {_OF_FILES} report bench benchmark percent final".split())
+FILLER = frozenset(
+    f"{_FILLERS} {_OF_FILES} report bench benchmark final percent ns μs ms s sec second kb mb gb".split()
+)
 # A label with one of these says which summary it is, and rules out the others.
 SUMMARY_CUES = re.compile(r"mean|median|min|max|sd|se|p\d\d(?:\.\d+)?")
 # Metrics with one meaning: no values make one of them another. Kin share a number.
@@ -51,7 +53,7 @@ _PHRASE = re.compile(
     r"\b(?:(?P<letter>[rphs]) ?(?:@|at (?=\d))|(?P<pvalue>p[- ]val(?:ue)?s?\b)|(?P<percentile>\d\d)th percentile"
     r"|(?P<se>(?:standard|std\.?) err(?:or)?s?\b)|w/o\b|(?P<n>\d+)(?=[- ](?:seeds|runs|trials|repeats|folds?)\b)"
     r"|(?P<wer>word error rate)|(?P<cer>char(?:acter)? error rate)|(?P<map>mean average precision)"
-    r"|(?P<throughput>(?:(?<=[a-z]) ?/ ?|per )s(?:ec(?:ond)?)?\b))"
+    r"|(?P<throughput>(?:(?<=[a-z]) ?/ ?|per )s(?:ec(?:ond)?)?\b)|(?P<μs>(?<=[a-z] )us$))"
     r"|(?:^|\s)[−–-]\s(?=[a-z]{3})(?<!\w\s[–-]\s)|(?P<unspaced>[\u3040-\u9fff]{3,})"
 )
 _WORD = re.compile(
@@ -121,8 +123,10 @@ class Name:
 Words = frozenset[str]
 # Texts near a number, each with how much it counts there, from 1 in the number's own labels or clause.
 Scope = tuple[tuple[str, float], ...]
-# The share of a name that names it. The worth of a word that is cut short, of its kin, and of one that all rivals have.
-_NAMED, _CUT_SHORT, _AKIN, _COMMON = 0.72, 0.8, 0.7, 0.15
+# The share of a name that names it, and that mentions it.
+_NAMED, MENTIONED = 0.72, 0.3
+# The worth of a word that is cut short, of its kin, and of one that all rivals have.
+_CUT_SHORT, _AKIN, _COMMON = 0.8, 0.7, 0.15
 # As logarithms of odds: what each word and a whole name add against its rivals, and what a name adds against luck.
 _PER_WORD, _WHOLE, _AGAINST_LUCK = 2.5, 3.0, 2.5
 _MOST_WORDS, _MOST_RIVALS = 3, 150

@@ -88,12 +88,9 @@ def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: b
         verdicts |= _taken_back(index, list(found.values()))
         derive(head, verdicts)
     cells = PostCells(tables, verdicts)
-    for slot in (slot for table in tables[1:] for slot in table.slots.values() if verdicts[slot].reason != _TOO_LARGE):
-        if (
-            not (verdicts[slot].is_settled or verdicts[slot].is_disputed)
-            and (repeat := cells.repeated(slot))
-            and repeat.is_settled
-        ):
+    for slot, old in [(slot, verdicts[slot]) for table in tables[1:] for slot in table.slots.values()]:
+        is_open = not (old.is_settled or old.is_disputed or old.reason == _TOO_LARGE)
+        if is_open and (repeat := cells.repeated(slot)) and repeat.is_settled:
             verdicts[slot] = repeat
     vocabulary.learn(label for slot in slots for label in slot.labels)
     sentences = list(sentences_of(opened.post, vocabulary, {slot.number for slot in slots}))

@@ -1,88 +1,37 @@
 """A table's cells against the facts. Lines that fit teach what their labels mean, and names outrank values."""
 
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise, product
-from typing import NamedTuple
+from itertools import pairwise, product
 
-import numpy as np
 from attrs import evolve
 
 from claimcheck.claims.results import FAIL, OK, RECOMPUTED
-from claimcheck.core.estimates import Codes, Floats
 from claimcheck.guess.facts.facts import METRIC, OUTER, SUMMARY, Fact
-from claimcheck.guess.facts.names import FILLER, Name, metrics_in, summaries_in, telling_words, words_in, words_of
+from claimcheck.guess.facts.names import (
+    FILLER,
+    MENTIONED,
+    Name,
+    metrics_in,
+    summaries_in,
+    telling_words,
+    words_in,
+    words_of,
+)
 from claimcheck.guess.facts.records import ITEM, ORIGINS
 from claimcheck.guess.match.figures import Figure
 from claimcheck.guess.match.grids import HEADING, Position, SlotTable
-from claimcheck.guess.match.lookup import FactIndex, Lookup, Named
+from claimcheck.guess.match.lookup import Lookup, Named, fitted_lines
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import NO_DATA, Verdict, doubtful, judged
 from claimcheck.guess.match.vocabulary import Vocabulary
 from claimcheck.posts.tables import NUMBERED
 
-# As logarithms of odds: what a line and a cell of it need, and what each miss and each name that varies cost.
-_LINE, _CELL, _MISS, _VARYING = 2.5, 1.0, 0.7, 0.8
-_MOST_FITTING, _CANDIDATES, _SEEDING_CELLS, _SEEDS = 20_000, 120, 4, 10
-
-
-class _Candidates(NamedTuple):
-    """The facts that fit a cell, the likeliest first, with the odds of each of their names and of the fit itself."""
-
-    rows: Codes
-    odds: Floats
-    worth: float
-
-
-def _fitted_lines(index: FactIndex, lines: Sequence[Sequence[Slot]]) -> dict[Slot, Fact]:
-    """Where a cell's row and its column differ, it takes the fact that is more like the others of its line."""
-    candidates, found = {slot: _candidates(index, slot) for slot in dict.fromkeys(chain(*lines))}, []
-    for line in lines:
-        if cells := {slot: own for slot in line if (own := candidates[slot])}:
-            evidence, fitted = _fit_line(index, cells)
-            found += fitted if evidence - _MISS * (len(line) - len(cells)) > _LINE else []
-    return {slot: fact for _, slot, fact in sorted(found, key=lambda fit: fit[0])}
-
-
-def _candidates(index: FactIndex, slot: Slot) -> _Candidates | None:
-    if not 0 < len(rows := index.fitting(slot)) <= _MOST_FITTING:
-        return None
-    odds = index.names.odds(slot.scope)[index.facts.table[rows]]
-    best = np.argsort(-odds.sum(axis=1), kind="stable")[:_CANDIDATES]
-    luck = max(slot.luck, len(rows) / max(200, len(index.facts.values)))
-    return _Candidates(rows[best], odds[best], -math.log(min(0.5, luck)))
-
-
-def _fit_line(index: FactIndex, cells: dict[Slot, _Candidates]) -> tuple[float, list[tuple[float, Slot, Fact]]]:
-    """The facts of a line are like one of them, its seed. Each pays for the names in which it differs."""
-    slots, sizes = list(cells), [len(own.rows) for own in cells.values()]
-    starts, owners = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(cells)), sizes)
-    rows = np.concatenate([own.rows for own in cells.values()])
-    odds = np.concatenate([own.odds for own in cells.values()])
-    worth, names = np.array([own.worth for own in cells.values()]), index.facts.table[rows]
-    telling = np.argsort(-worth, kind="stable")[:_SEEDING_CELLS]
-    seeds = np.concatenate([starts[cell] + np.arange(min(sizes[cell], _SEEDS)) for cell in telling])
-    support = worth[owners] + np.einsum("sfd,fd->sf", names[seeds][:, None] != names, odds - _VARYING)
-    # A value that a line repeats is evidence once.
-    distinct = np.unique([slot.printed.value for slot in slots], return_index=True)[1]
-    each = np.maximum.reduceat(support, starts, axis=1)[:, distinct]
-    evidence = odds[seeds].sum(axis=1) + np.where(each > _CELL, each, -_MISS).sum(axis=1)
-    support, found = support[evidence.argmax()], dict[Slot, tuple[float, Slot, Fact]]()
-    for at in np.argsort(-support, kind="stable")[: (support > _CELL).sum()].tolist():
-        # One digit fits too much to find its fact, unless it is the 7 of "7/10".
-        if (slot := slots[owners[at]]) not in found and (slot.luck < 0.5 or "sum" in slot.mark):
-            fact = index.facts.fact(int(rows[at]))
-            is_free = all(fact is not taken for *_, taken in found.values())
-            found |= {slot: (support[at], slot, fact)} if is_free and Figure.of(fact).fits(slot) else {}
-    return float(evidence.max()), list(found.values())
-
-
 # A slot's labels are its row's and its column's, in this order.
 ROW, COLUMN = SIDES = 0, 1
 # A longer caption is prose, and may name what its table is not about.
-_TITLE, _NEIGHBOURS, _FEW_ITEMS, _SAID = 80, 3, 10, 0.3
+_TITLE, _NEIGHBOURS, _FEW_ITEMS = 80, 3, 10
 _EXCLUSIVE = {"sd", "se", "ci"}, {"train", "val", "test"}, {"macro", "micro", "weighted"}, {"error", "accuracy"}
 
 
@@ -96,7 +45,7 @@ class TableMeaning:
         for at in self._slots:
             self._lines[at.row].append(at)
             self._lines[at.column, at.part].append(at)
-        guesses = _fitted_lines(self._index, [[self._slots[at] for at in line] for line in self._lines.values()])
+        guesses = fitted_lines(self._index, [[self._slots[at] for at in line] for line in self._lines.values()])
         self._guesses = {at: guesses[slot] for at, slot in self._slots.items() if slot in guesses}
         self._named = {at: named for at, slot in self._slots.items() if (named := self._by_name(slot))}
         self._known = {at: fact for at, fact in self._guesses.items() if self._meant(at, fact) == [fact]}
@@ -117,7 +66,10 @@ class TableMeaning:
         labels = " ".join([*slot.labels, slot.mark])
         is_in_words = re.search(r"[^\W\d]", slot.labels[ROW] or labels)
         named = is_in_words and self._index.named(Lookup([labels, *self._titles], labels, unit=slot.printed.unit))
-        return named if named and slot.factors(named.figure.unit) else None
+        # A label that is a number is a setting, and no part of a file's name.
+        own = words_in(named.figure.facts[0].names[len(ORIGINS) :] if named else ())
+        has_settings = all(label in own for label in slot.labels if label.isdigit())
+        return named if named and has_settings and slot.factors(named.figure.unit) else None
 
     def _verdict(self, at: Position) -> Verdict:
         slot, named = self._slots[at], self._named.get(at)
@@ -151,7 +103,7 @@ class TableMeaning:
         return sorted(known, key=lambda other: abs(other.row - at.row) + abs(other.column - at.column))
 
     def _is_said(self, label: str, fact: Fact) -> bool:
-        return any(self._names.cover(label)[name.number] > _SAID for name in fact.names)
+        return any(self._names.cover(label)[name.number] > MENTIONED for name in fact.names)
 
     def _is_tied(self, at: Position, fact: Fact, side: int) -> bool:
         """Whether a row or column is about a fact: by its other cells, or by a label that names no other figure."""
@@ -167,7 +119,7 @@ class TableMeaning:
     def _is_taught(self, at: Position, fact: Fact) -> bool:
         """A rare name must be said near the cell, or recur in its line; a subgroup, under a label that may mean it."""
         slot, cover = self._slots[at], self._names.cover(*(text for text, _ in self._slots[at].scope))
-        unsaid = {name for name in fact.rare_names if cover[name.number] <= _SAID}
+        unsaid = {name for name in fact.rare_names if cover[name.number] <= MENTIONED}
         for side in SIDES if unsaid else ():
             others = list(map(self._guesses.get, self._line(at, side)))
             is_open = not slot.labels[side] or self._names.unexplained(slot.labels[side], fact.words) - {"all"}
@@ -194,6 +146,8 @@ class TableMeaning:
         # A row that one kind of file confirms is not held against another, which confirms nothing here.
         is_at_home = any(own.records is fact.records for own in self._guesses.values())
         is_in_line &= is_at_home or self._guesses.keys().isdisjoint(self._line(at, ROW))
+        # Some percentile is each of a few scores, so one that no word asks for may fit a line by luck.
+        is_plain &= summaries_in(fact.names[SUMMARY].words) <= {"mean", *words_of(" ".join(dict(slot.scope)))}
         return is_plain and is_in_line and self._is_about_the_files and not slot.cues & {"ci", "low", "high"}
 
     def _crossed(self, at: Position) -> Fact | None:
@@ -230,7 +184,7 @@ class TableMeaning:
             said = [] if at in by_score else self._index.said_in(label, fact.sheet, at)
             for rival in said[:1] if said and own not in said and self._names.cover(*labels)[own.number] < 0.9 else ():
                 # A rival has words that the fact lacks, or is all of the label, as "BM25" is not "BM25 reranked".
-                is_shorter = telling_words(label) == rival.words - FILLER < own.words
+                is_shorter = set() < telling_words(label) == rival.words - FILLER < own.words - FILLER
                 is_most = at < OUTER or len(self._names.unexplained(label, fact.words | rival.words)) < 2
                 if is_most and (is_shorter or any(word[1:] for word in rival.words & left.keys())):
                     yield at, rival
@@ -273,12 +227,7 @@ class TableMeaning:
         """What speaks against a fact that fits: the cell's words, its neighbours, or the items behind a summary."""
         slot, own, named = self._slots[at], Figure.of(fact), self._named.get(at)
         if (meant := self._meant(at, fact)) != [fact]:
-            figures = list(map(Figure.of, meant))
-            is_swapped = any(guess in meant and other not in self._known for other, guess in self._guesses.items())
-            if meant and (verdict := judged(slot, figures, self._may_accuse(at, meant[0], is_swapped))).is_settled:
-                reason = "its label and another's may be swapped" * is_swapped
-                return evolve(verdict, reason=reason, rival=own) if verdict.status == FAIL else verdict
-            return doubtful(slot, [own, *figures[:1]], "a figure matches, but its words name another", is_disputed=True)
+            return self._overruled(at, fact, meant)
         twins = (other for side in SIDES for other in self._line(at, side) if self._guesses.get(other) is fact)
         is_copy = any(self._slots[other].labels != slot.labels for other in twins)
         if crossed is not fact and (is_copy or (crossed and any(self._is_held(at, side) for side in SIDES))):
@@ -292,6 +241,19 @@ class TableMeaning:
                     return Verdict(slot, FAIL, named.figure, (), "a summary has it, but its own items do not", own)
         return None
 
+    def _overruled(self, at: Position, fact: Fact, meant: Sequence[Fact]) -> Verdict:
+        """A cell that one fact fits, although its words mean another, or one that is not there."""
+        slot, own, figures = self._slots[at], Figure.of(fact), list(map(Figure.of, meant))
+        is_swapped = any(guess in meant and other not in self._known for other, guess in self._guesses.items())
+        # A label may share a word with a rival of the data set that the title names.
+        titled = {name for name in fact.picked if self._names.cover(*self._titles[:1])[name.number] > 0.9}
+        likely = [one for one in meant[:1] if is_swapped or titled.issubset(one.names)]
+        is_sure = any(self._may_accuse(at, one, is_swapped) for one in likely)
+        if meant and (verdict := judged(slot, figures, is_sure)).is_settled:
+            reason = "its label and another's may be swapped" * is_swapped
+            return evolve(verdict, reason=reason, rival=own) if verdict.status == FAIL else verdict
+        return doubtful(slot, [own, *figures[:1]], "a figure matches, but its words name another", is_disputed=True)
+
 
 def _clashes(text: str, fact: Fact, titles: Sequence[str]) -> bool:
     """Whether a text says one summary, metric, split or cut-off and the fact is of another, or denies its name."""
@@ -300,12 +262,11 @@ def _clashes(text: str, fact: Fact, titles: Sequence[str]) -> bool:
     near, named = {*said, *words_of(" ".join(titles))}, words_in(fact.names[len(ORIGINS) :])
     kinds = [(kind.intersection(said) or kind & near, kind & named) for kind in _EXCLUSIVE]
     kinds.append((summaries_in(said) - _EXCLUSIVE[0], summaries_in(own) - _EXCLUSIVE[0]))
-    denied = words_in(name for name in fact.names if "no" in name.words)
+    lacking = words_in(name for name in fact.names if "no" in name.words)
+    denials = product(["with"], lacking) if lacking else product(["no"], words_in(fact.picked))
     return bool(
         any(len(ours) == 1 and theirs and not ours & fact.words for ours, theirs in kinds)
         or (metrics_in(said) and metrics_in(own) and not metrics_in(said) & metrics_in(fact.words))
         or (cuts and metrics_in(own) and any(map(str.isdigit, own)) and not cuts & fact.words)
-        or any(
-            pair in pairwise(said) for pair in product(["with" if denied else "no"], denied or words_in(fact.picked))
-        )
+        or not {*pairwise(said)}.isdisjoint(denials)
     )

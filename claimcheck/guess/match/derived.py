@@ -167,11 +167,12 @@ def _decided(line: Line, ways: Sequence[Way], is_vague: bool) -> Iterator[Verdic
     # Against a baseline of 100, a difference and a relative change are the same. The other cells tell them apart.
     best = next((at for at, slots in fitting.items() if len(slots) == len(line) > len(fitting[best]) > 1), best)
     is_likely = evidence(best) > (2 if is_vague else -0.5)
+    is_shown = len(fitting[best]) >= max(2, 2 * len(line) / 3) and evidence(best) > 2
     for slot, figure in ways[best].items():
         is_total = len(line) == 1 and not best and figure.operation == "total" and slot.is_count
         # A total time is often measured by itself.
         is_timed = figure.operation == "total" and is_physical(slot.printed.unit)
-        is_held = is_total or (len(fitting[best]) >= max(2, 2 * len(line) / 3) and not is_vague and not is_timed)
+        is_held = is_total or (is_shown and not is_vague and not is_timed)
         verdict = judged(slot, [figure], is_held and slot.is_telling and figure.times_apart(slot) < 1.3)
         if is_total or is_likely:
             reason = "its line may follow from others, and it does not"

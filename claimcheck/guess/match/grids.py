@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from attrs import define, evolve, field
@@ -12,14 +11,12 @@ from claimcheck.core.units import PERCENT, POINTS
 from claimcheck.guess.facts.names import Scope, words_of
 from claimcheck.guess.match.slots import Slot, mark_of
 from claimcheck.guess.match.vocabulary import says
-from claimcheck.posts.plain import cells_of, is_rule
+from claimcheck.posts.plain import printed_tables
 from claimcheck.posts.post import Block, Number, Post
 from claimcheck.posts.tables import Cell, Grid, label_unit
 
 # A longer cell is a sentence.
 _CELL_LENGTH = 60
-# A word, a date or a time of day.
-_NO_SCORE = r"[^\W\d]{4}|\d[.:-]\d+[.:-]"
 # How much a name counts in a cell before the results, in a caption, in the nearest heading, and further off.
 _SETTING, _CAPTION, HEADING, _FAR_OFF = 0.7, 0.55, 0.45, 0.2
 
@@ -115,30 +112,16 @@ def _slots(
 
 
 def _printed_tables(block: Block, post: Post) -> Iterator[SlotTable]:
-    """The tables in a code block: lines in a row that have a name and then as many cells, all with numbers."""
-    spans = [line.span() for line in re.finditer(r"[^\r\n]+", block.text) if not is_rule(line[0])]
-    lines = [cells_of(block.text, *span) for span in spans]
     starting = {number.printed.start: number for number in post.numbers.get(block, ())}
-
-    def scores(cells: list[re.Match[str]]) -> int:
-        """How many cells with numbers a line ends in. A line of code has none."""
-        are_scores = (cell.start() in starting and not re.search(_NO_SCORE, cell[0]) for cell in cells[:0:-1])
-        return sum(takewhile(bool, are_scores)) if cells and not re.search(r"[=\"]|--\w|^[$#>]", cells[0][0]) else 0
-
-    above: list[str] = []
-    for width, same in groupby(lines, scores):
-        rows = list(same)
-        if width and (len(rows) > 1 or above):
-            above = above if len(above) > width else " ".join(above).split()
-            header = above[-width:] if len(above) >= max(2, width) else [""] * width
-            around = (*headings_scope(block), ("" if any(header) else " ".join(above), _CAPTION))
-            table = SlotTable(post.line_of(block, rows[0][0].start()), [text for text, _ in around[:1]])
-            for row, cells in enumerate(rows):
-                for column, cell in enumerate(cells[-width:]):
-                    numbers = [starting[at] for at in range(*cell.span()) if at in starting]
-                    labels = " ".join(name[0] for name in cells[:-width]).rstrip(":"), header[column]
-                    unit = label_unit(labels[1])[1] or label_unit(labels[0])[1]
-                    for part, slot in enumerate(_slots(numbers, *cell.span(), labels, around, unit)):
-                        table.slots[Position(row, column, part)] = slot
-            yield table
-        above = [] if width else [cell[0] for cell in rows[-1]]
+    for above, rows, width in printed_tables(block.text, starting):
+        header = above[-width:] if len(above) >= max(2, width) else [""] * width
+        around = (*headings_scope(block), ("" if any(header) else " ".join(above), _CAPTION))
+        table = SlotTable(post.line_of(block, rows[0][0].start()), [text for text, _ in around[:1]])
+        for row, cells in enumerate(rows):
+            for column, cell in enumerate(cells[-width:]):
+                numbers = [starting[at] for at in range(*cell.span()) if at in starting]
+                labels = " ".join(name[0] for name in cells[:-width]).rstrip(":"), header[column]
+                unit = label_unit(labels[1])[1] or label_unit(labels[0])[1]
+                for part, slot in enumerate(_slots(numbers, *cell.span(), labels, around, unit)):
+                    table.slots[Position(row, column, part)] = slot
+        yield table

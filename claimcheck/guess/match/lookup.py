@@ -1,14 +1,16 @@
 """Facts, looked up by a value or by words. Where words name one, no value has a say."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from claimcheck.claims.results import RECOMPUTED
-from claimcheck.core.estimates import Codes
+from claimcheck.core.estimates import Codes, Floats
 from claimcheck.core.units import conversion, is_physical
 from claimcheck.guess.facts.facts import INNER, METRIC, OUTER, SUMMARY, Fact, Facts
 from claimcheck.guess.facts.names import FILLER, SUMMARY_CUES, Name, Names, words_in, words_of
@@ -17,6 +19,10 @@ from claimcheck.guess.facts.sheets import Sheet
 from claimcheck.guess.match.figures import Figure
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import Verdict, doubtful
+
+# As logarithms of odds: what a line and a cell of it need, and what each miss and each name that varies cost.
+_LINE, _CELL, _MISS, _VARYING = 2.5, 1.0, 0.7, 0.8
+_MOST_FITTING, _CANDIDATES, _SEEDING_CELLS, _SEEDS = 20_000, 120, 4, 10
 
 
 class Lookup(NamedTuple):
@@ -167,3 +173,54 @@ class FactIndex:
 def _summaries_of(fact: Fact) -> set[str]:
     """One that a file states is a mean, unless its name says otherwise."""
     return set(fact.names[SUMMARY].words or filter(SUMMARY_CUES.fullmatch, fact.words)) or {"mean"}
+
+
+class _Candidates(NamedTuple):
+    """The facts that fit a cell, the likeliest first, with the odds of each of their names and of the fit itself."""
+
+    rows: Codes
+    odds: Floats
+    worth: float
+
+
+def fitted_lines(index: FactIndex, lines: Sequence[Sequence[Slot]]) -> dict[Slot, Fact]:
+    """By their values. Where a cell's row and column differ, it takes the fact that is more like the rest of a line."""
+    candidates, found = {slot: _candidates(index, slot) for slot in dict.fromkeys(chain(*lines))}, []
+    for line in lines:
+        if cells := {slot: own for slot in line if (own := candidates[slot])}:
+            evidence, fitted = _fit_line(index, cells)
+            found += fitted if evidence - _MISS * (len(line) - len(cells)) > _LINE else []
+    return {slot: fact for _, slot, fact in sorted(found, key=lambda fit: fit[0])}
+
+
+def _candidates(index: FactIndex, slot: Slot) -> _Candidates | None:
+    if not 0 < len(rows := index.fitting(slot)) <= _MOST_FITTING:
+        return None
+    odds = index.names.odds(slot.scope)[index.facts.table[rows]]
+    best = np.argsort(-odds.sum(axis=1), kind="stable")[:_CANDIDATES]
+    luck = max(slot.luck, len(rows) / max(200, len(index.facts.values)))
+    return _Candidates(rows[best], odds[best], -math.log(min(0.5, luck)))
+
+
+def _fit_line(index: FactIndex, cells: dict[Slot, _Candidates]) -> tuple[float, list[tuple[float, Slot, Fact]]]:
+    """The facts of a line are like one of them, its seed. Each pays for the names in which it differs."""
+    slots, sizes = list(cells), [len(own.rows) for own in cells.values()]
+    starts, owners = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(cells)), sizes)
+    rows = np.concatenate([own.rows for own in cells.values()])
+    odds = np.concatenate([own.odds for own in cells.values()])
+    worth, names = np.array([own.worth for own in cells.values()]), index.facts.table[rows]
+    telling = np.argsort(-worth, kind="stable")[:_SEEDING_CELLS]
+    seeds = np.concatenate([starts[cell] + np.arange(min(sizes[cell], _SEEDS)) for cell in telling])
+    support = worth[owners] + np.einsum("sfd,fd->sf", names[seeds][:, None] != names, odds - _VARYING)
+    # A value that a line repeats is evidence once.
+    distinct = np.unique([slot.printed.value for slot in slots], return_index=True)[1]
+    each = np.maximum.reduceat(support, starts, axis=1)[:, distinct]
+    evidence = odds[seeds].sum(axis=1) + np.where(each > _CELL, each, -_MISS).sum(axis=1)
+    support, found = support[evidence.argmax()], dict[Slot, tuple[float, Slot, Fact]]()
+    for at in np.argsort(-support, kind="stable")[: (support > _CELL).sum()].tolist():
+        # One digit fits too much to find its fact, unless it is the 7 of "7/10".
+        if (slot := slots[owners[at]]) not in found and (slot.luck < 0.5 or "sum" in slot.mark):
+            fact = index.facts.fact(int(rows[at]))
+            is_free = all(fact is not taken for *_, taken in found.values())
+            found |= {slot: (support[at], slot, fact)} if is_free and Figure.of(fact).fits(slot) else {}
+    return float(evidence.max()), list(found.values())
