@@ -655,7 +655,53 @@ def test_a_system_that_is_called_an_average_is_not_held_against_the_rows_above()
 
 
 def test_one_time_in_two_units_is_one_metric():
-    lines = [("owl", 67.815, 6.782e-05), ("lark", 12.721, 1.272e-05), ("wren", 26.603, 2.66e-05)]
-    write("times.json", json.dumps({name: {"mean_us": micro, "mean_sec": whole} for name, micro, whole in lines}))
+    """Both 67.81 and the file's 6.782e-05 are roundings of 67.815."""
+    lines = [("owl", 67.815, 6.782e-05, 1.08), ("lark", 12.721, 1.272e-05, 0.31), ("wren", 26.603, 2.66e-05, 0.47)]
+    times = {name: {"mean_us": micro, "mean_sec": whole, "std_us": spread} for name, micro, whole, spread in lines}
     rows = "| owl | 67.81 ± 1.08 |\n| lark | 12.72 ± 0.31 |\n| wren | 26.60 ± 0.47 |"
-    assert statuses(f"| | Mean ± Std (µs) |\n|-|-|\n{rows}", "times.json") == ["ok"] * 3
+    assert set(statuses(f"| | Mean ± Std (µs) |\n|-|-|\n{rows}", write("times.json", json.dumps(times)))) == {"ok"}
+
+
+def test_a_time_is_not_held_against_a_speed_up():
+    write("kernels.csv", "kernel,AvgTimeMS,Speedup\nplain,5.576,1.0\ntiled,3.887,1.434\nfused,1.179,4.729\n")
+    rows = "| plain | 5.576 ms | 1.0x |\n| tiled | 3.887 ms | 1.4x |\n| fused | 1.179 ms | 4.7x |"
+    assert set(statuses(f"| | Avg Speed (ms) | Speedup |\n|-|-|-|\n{rows}", "kernels.csv")) == {"ok"}
+
+
+ALL = "| | nDCG@10 |\n|-|-|\n| owl | 0.400 |\n| lark | 0.520 |"
+OTHER = "| | nDCG@10 |\n|-|-|\n| owl | 0.431 |\n| lark | 0.557 |"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"## Answerable only\n\n{OTHER}", ["fail", "fail"]),
+        (f"## Scores\n\n{ALL}\n\n## Answerable only\n\n{OTHER}", ["ok", "ok"]),
+        ("It prints:\n\n```\nsystem  nDCG@10\nowl     0.431\nlark    0.557\n```", []),
+        ("It prints:\n\n```\nsystem  nDCG@10\nowl     0.400\nlark    0.520\n```", ["ok", "ok"]),
+    ],
+)
+def test_names_alone_accuse_neither_a_second_table_nor_a_programs_output(text, expected):
+    assert statuses(text, long_table(TWO)) == expected
+
+
+@pytest.mark.parametrize(("printed", "expected"), [("399,000", []), ("399,444", ["ok"]), ("401,000", ["fail"])])
+def test_zeros_may_stand_for_digits_that_were_left_out(printed, expected):
+    assert (
+        statuses(f"| | tokens |\n|-|-|\n| owl | {printed} |", write("own.csv", "model,tokens\nowl,399444\n"))
+        == expected
+    )
+
+
+@pytest.mark.parametrize(("gap", "last"), [("8.88pp", []), ("+8.88pp", ["fail"]), ("−8.88pp", ["ok"])])
+def test_a_table_may_print_a_gap_without_its_sign(gap, last):
+    rows = "| long | 17.12% | 23.62% | 6.50pp |\n| mixed | 11.44% | 19.52% | 8.08pp |\n"
+    rows += f"| short | 40.51% | 31.63% | {gap} |"
+    assert statuses(f"| | owl | lark | Gap |\n|-|-|-|-|\n{rows}") == ["ok", "ok", *last]
+
+
+def test_a_heading_that_names_one_item_keeps_its_sentence_from_the_mean():
+    write("items.json", json.dumps([{"name": f"case{at}", "recall": at / 10, "kind": "terms"} for at in range(1, 4)]))
+    write("means.json", json.dumps({"terms": {"recall": 0.211}, "tables": {"recall": 0.633}}))
+    assert statuses("## Terms\n\nRecall is 0.250.", "items.json", "means.json") == ["fail"]
+    assert statuses("## case1 (terms)\n\nRecall is 0.250.", "items.json", "means.json") == []

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -205,3 +206,11 @@ def _check_replaceable(saved: Run, fresh: Run, key: bytes | None, replaces: bool
             f"{saved.file}: a tracked run is what its files give, and no more, but {difference}; "
             "use another --name, or replace it with --force"
         )
+
+
+def in_one_post(entries: Sequence[Entry], index: int, new: list[Entry], name: str) -> list[Entry]:
+    """An entry that serves several posts stays as it is for the others."""
+    old, ids = entries[index], {entry.get("id") for entry in entries if isinstance(entry, dict)}
+    others = [one for one in old["post"] if one.removeprefix("./") != name] if isinstance(old.get("post"), list) else []
+    free = ({"id": own} for at in count(2) if (own := f"{old['id']}-{at}") not in ids) if "id" in old else iter(())
+    return [old | {"post": others}, *(entry | {"post": name} | next(free, {}) for entry in new)] if others else new

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from attrs import asdict, evolve, frozen
 
+from claimcheck.claims.claim import Claim
 from claimcheck.claims.locating import Absence, find_tables, lines_of, short_label
 from claimcheck.claims.quoting import Assertion, Entry, find_quote, outlasts_a_run, quote_of_one, template
 from claimcheck.claims.results import Place, Unlisted
@@ -222,3 +223,14 @@ def _in_its_sentence(number: Number, span: tuple[int, int]) -> dict[str, object]
     text, at = number.block.text, number.printed.start
     start, end = max(span[0], at - _SENTENCE_REACH), min(span[1], at + _SENTENCE_REACH)
     return {"sentence": " ".join(text[start:end].split()), "offset": len(" ".join(f"{text[start:at]}.".split())) - 1}
+
+
+def written_out(claims: Sequence[Claim], entries: Sequence[Entry]) -> dict[int, list[Claim]]:
+    """The cells of each table that is written out as `draft` writes one."""
+    tables, others = defaultdict(list), {claim.index for claim in claims if claim.query}
+    for claim in (claim for claim in claims if claim.cell and "published" in entries[claim.index]):
+        lines = (entries[claim.index]["table"].get(axis) for axis in ("rows", "columns"))
+        have_fields = (isinstance(own, dict) and all(isinstance(one, dict) for one in own.values()) for own in lines)
+        if claim.index in tables or all(have_fields):
+            tables[claim.index].append(claim)
+    return {index: cells for index, cells in tables.items() if index not in others}

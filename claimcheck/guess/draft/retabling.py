@@ -25,17 +25,6 @@ _DECISIVE = {"run", "a", "b", "statistic", "formula", *_MEASURES}
 Lines = dict[str, dict[str, Line]]
 
 
-def written_out(claims: Sequence[Claim], entries: Sequence[Entry]) -> dict[int, list[Claim]]:
-    """The cells of each table that is written out as `draft` writes one."""
-    tables, others = defaultdict(list), {claim.index for claim in claims if claim.query}
-    for claim in (claim for claim in claims if claim.cell and "published" in entries[claim.index]):
-        lines = (entries[claim.index]["table"].get(axis) for axis in AXES)
-        have_fields = (isinstance(own, dict) and all(isinstance(one, dict) for one in own.values()) for own in lines)
-        if claim.index in tables or all(have_fields):
-            tables[claim.index].append(claim)
-    return {index: cells for index, cells in tables.items() if index not in others}
-
-
 def _labels(claim: Claim) -> dict[str, str]:
     return {ROWS: claim.cell.row, COLUMNS: claim.cell.column} if claim.cell else {}
 

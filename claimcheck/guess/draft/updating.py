@@ -4,24 +4,23 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
 
 from attrs import evolve
 
 from claimcheck.claims.accounting import take_account
 from claimcheck.claims.claim import Claim, ClaimsFile, NotCovered
-from claimcheck.claims.editing import Editable
+from claimcheck.claims.editing import Editable, in_one_post
 from claimcheck.claims.locating import Locator
 from claimcheck.claims.project import Project
 from claimcheck.claims.quoting import Entry
 from claimcheck.claims.results import DROPPED, FOLLOWED, KEPT, Amendment
 from claimcheck.claims.rewording import is_gone, is_read_in_full, reworded
-from claimcheck.claims.tabling import uncovered_place
+from claimcheck.claims.tabling import uncovered_place, written_out
 from claimcheck.errors import ClaimcheckError, listing, shorten
 from claimcheck.guess.draft.assertions import parts_of
 from claimcheck.guess.draft.drafter import bind_to_runs
 from claimcheck.guess.draft.following import Followed, Follower, likeness, requoted
-from claimcheck.guess.draft.retabling import extended, relabelled, written_out
+from claimcheck.guess.draft.retabling import extended, relabelled
 from claimcheck.guess.match.vocabulary import says
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number
@@ -44,18 +43,10 @@ def updated(file: Editable, name: str) -> tuple[Editable, list[Amendment]]:
         changes = [change for change in changes if change.kind != KEPT or step is not _moved]
         for index, new, change in step(Follower(bound, parts, existing), entries):
             changes.append(change)
-            replaced |= {index: _in_one_post(entries, index, new, name)} if new != [entries[index]] else {}
+            replaced |= {index: in_one_post(entries, index, new, name)} if new != [entries[index]] else {}
         file = file.replacing(key, replaced)
         existing = file.examined(name) if replaced else existing
     return file, changes
-
-
-def _in_one_post(entries: Sequence[Entry], index: int, new: list[Entry], name: str) -> list[Entry]:
-    """An entry that serves several posts stays as it is for the others."""
-    old, ids = entries[index], {entry.get("id") for entry in entries if isinstance(entry, dict)}
-    others = [one for one in old["post"] if one.removeprefix("./") != name] if isinstance(old.get("post"), list) else []
-    free = ({"id": own} for at in count(2) if (own := f"{old['id']}-{at}") not in ids) if "id" in old else iter(())
-    return [old | {"post": others}, *(entry | {"post": name} | next(free, {}) for entry in new)] if others else new
 
 
 def _moved(follower: Follower, entries: Sequence[Entry]) -> Step:

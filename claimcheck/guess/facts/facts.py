@@ -12,7 +12,7 @@ from attrs import frozen
 
 from claimcheck.claims.results import RECOMPUTED, RECORDED
 from claimcheck.core.estimates import Codes, Floats
-from claimcheck.core.units import unit_in_name
+from claimcheck.core.units import TIMES, unit_in_name
 from claimcheck.errors import shorten
 from claimcheck.guess.facts.names import Name, Words, words_in
 from claimcheck.guess.facts.records import FILE, ITEM, ORIGINS, PATH, PLACE, Records, is_repeat, is_system, merged
@@ -204,7 +204,8 @@ class Facts:
 
 def _measure(records: Records, asked: Asked, largest: float) -> Measure:
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", asked.metric.rpartition(".")[2])
-    unit = (asked.metric in records.metrics and records.metrics[asked.metric].unit) or unit_in_name(words) or ""
+    unit = (asked.metric in records.metrics and records.metrics[asked.metric].unit) or unit_in_name(words)
+    unit = unit or (TIMES if "speedup" in words.lower() else "")
     scores = records.scores[asked.metric] if asked.summary in (STATED, "sum") else np.zeros(0)
     known = set(scores[np.isfinite(scores)][:500].tolist())
     if asked.summary in (COUNT, DISTINCT) or (asked.summary == "sum" and known <= {0, 1}):

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 
 from claimcheck import limits
 from claimcheck.claims.explaining import last_digit_slip
-from claimcheck.core.check import FAIL
+from claimcheck.core.check import FAIL, OK
 from claimcheck.errors import count, shorten
 from claimcheck.guess.facts.facts import METRIC, Fact
 from claimcheck.guess.facts.records import is_repeat
@@ -32,25 +32,22 @@ from claimcheck.importers.source import Progress
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number, Post
 
-_TOO_LARGE = "its table is too large to be guessed in full"
 _OF_ANOTHER_RUN = "it differs from its figure, but its post may be about another run"
 # How many times its figure a number may be, where the files hold other experiments that it could be about.
 _FAR = 1.25
 _RATES = {"speedup", "ratio", "throughput", "rtf", "rtfx", "wer", "cer"}
+Changes = Iterator[tuple[Slot, Verdict]]
 
 
 @frozen(eq=False, slots=False)
 class BoundPost:
     opened: OpenPost
+    post: Post
     index: FactIndex
     tables: list[SlotTable]
     sentences: list[Sentence]
     verdicts: dict[Slot, Verdict]
     statements: dict[Sentence, list[Statement]]
-
-    @property
-    def post(self) -> Post:
-        return self.opened.post
 
     @cached_property
     def by_number(self) -> dict[Number, Verdict]:
@@ -80,17 +77,21 @@ def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: b
     """A post that `may_be_old`, such as a log that was found among many results, is accused only of slips."""
     tables, vocabulary = tables_of(opened.post, opened.grids), Vocabulary(index, opened.post)
     slots = [slot for table in tables for slot in table.slots.values()]
-    verdicts = {slot: doubtful(slot, (), _TOO_LARGE) for slot in slots}
-    for done, table in enumerate(tables if reads_tables else ()):
+    verdicts = {slot: doubtful(slot, (), "its table is too large to be guessed in full") for slot in slots}
+    most = limits.GUESSED_NUMBERS
+    heads = [evolve(table, slots=dict(islice(table.slots.items(), most))) for table in tables if reads_tables]
+    for done, table in enumerate(heads):
         progress(done, len(tables))
-        head = evolve(table, slots=dict(islice(table.slots.items(), limits.GUESSED_NUMBERS)))
-        verdicts |= (found := TableMeaning(vocabulary, head).verdicts())
-        verdicts |= _taken_back(index, list(found.values()))
-        derive(head, verdicts)
+        verdicts |= TableMeaning(vocabulary, table).verdicts()
+    printed = {verdict.fact for verdict in verdicts.values() if verdict.status == OK}
+    for table in heads:
+        own = [verdicts[slot] for slot in table.slots.values()]
+        # A table that nothing confirms is of another condition, if other tables have the figures that it names.
+        verdicts |= _taken_back(index, own, () if any(one.status == OK for one in own) else printed)
+        derive(table, verdicts)
     cells = PostCells(tables, verdicts)
-    for slot, old in [(slot, verdicts[slot]) for table in tables[1:] for slot in table.slots.values()]:
-        is_open = not (old.is_settled or old.is_disputed or old.reason == _TOO_LARGE)
-        if is_open and (repeat := cells.repeated(slot)) and repeat.is_settled:
+    for slot, old in [(slot, verdicts[slot]) for table in heads[1:] for slot in table.slots.values()]:
+        if not (old.is_settled or old.is_disputed) and (repeat := cells.repeated(slot)) and repeat.is_settled:
             verdicts[slot] = repeat
     vocabulary.learn(label for slot in slots for label in slot.labels)
     sentences = list(sentences_of(opened.post, vocabulary, {slot.number for slot in slots}))
@@ -101,17 +102,17 @@ def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: b
             verdicts[slot] = doubtful(slot, [figure], _OF_ANOTHER_RUN, is_disputed=True)
     while in_doubt := dict(_on_disputed_numbers(verdicts)):
         verdicts |= in_doubt
-    return BoundPost(opened, index, tables, sentences, verdicts, statements)
+    return BoundPost(opened, opened.post, index, tables, sentences, verdicts, statements)
 
 
-def _on_disputed_numbers(verdicts: Mapping[Slot, Verdict]) -> Iterator[tuple[Slot, Verdict]]:
+def _on_disputed_numbers(verdicts: Mapping[Slot, Verdict]) -> Changes:
     """A repeat of a number that may be wrong, or a sum on it, may be wrong too."""
     for slot, figure in ((slot, verdict.figure) for slot, verdict in verdicts.items() if verdict.figure):
         for line in (source.number.line for source in figure.sources if verdicts[source].is_disputed):
             yield slot, doubtful(slot, [figure], f"it follows from line {line}, which is in doubt", is_disputed=True)
 
 
-def _taken_back(index: FactIndex, verdicts: Sequence[Verdict]) -> Iterator[tuple[Slot, Verdict]]:
+def _taken_back(index: FactIndex, verdicts: Sequence[Verdict], taken: Container[object] = ()) -> Changes:
     """The FAILs whose fact may not be the one meant. Those of a table stand or fall together."""
     # Where names show which other figure a number is, as in a swap, that is evidence enough.
     plain = [one for one in verdicts if one.status == FAIL and one.figure and not (one.rival or one.reason)]
@@ -121,12 +122,12 @@ def _taken_back(index: FactIndex, verdicts: Sequence[Verdict]) -> Iterator[tuple
     far = {slot for slot, fact in wrong.items() if Figure.of(fact).times_apart(slot) > _FAR}
     for slot, fact in wrong.items():
         cover, reason = index.names.cover(*(text for text, _ in slot.scope)), None
-        if uses[fact] > 1:
+        if uses[fact] > 1 or fact in taken:
             reason = "its figure may be another number's"
         elif slot in matched or 3 * len(matched) > len(wrong):
             reason = "its words may mean another figure, which matches"
-        elif slot in far and index.has_many_experiments and len(wrong) - len(far) < 3:
-            reason = "it is far from the figure, and the files hold other experiments"
+        elif (slot in far or 2 * len(far) > len(wrong)) and index.has_many_experiments and len(wrong) - len(far) < 3:
+            reason = "it or its table is far from the figures, and the files hold other experiments"
         elif any(is_repeat(axis) and cover[name.number] < 0.9 for name, axis in fact.picked.items()):
             reason = "its figure is of one seed, which no word names"
         elif fact.asked.summary == "mean" and not fact.records.is_saved and fact.names[METRIC].words & _RATES:

@@ -31,7 +31,7 @@ from claimcheck.posts.tables import NUMBERED
 # A slot's labels are its row's and its column's, in this order.
 ROW, COLUMN = SIDES = 0, 1
 # A longer caption is prose, and may name what its table is not about.
-_TITLE, _NEIGHBOURS, _FEW_ITEMS = 80, 3, 10
+_TITLE, _NEIGHBOURS, _FEW_ITEMS, _FAR = 80, 3, 10, 2
 _EXCLUSIVE = {"sd", "se", "ci"}, {"train", "val", "test"}, {"macro", "micro", "weighted"}, {"error", "accuracy"}
 
 
@@ -49,10 +49,10 @@ class TableMeaning:
         self._guesses = {at: guesses[slot] for at, slot in self._slots.items() if slot in guesses}
         self._named = {at: named for at, slot in self._slots.items() if (named := self._by_name(slot))}
         self._known = {at: fact for at, fact in self._guesses.items() if self._meant(at, fact) == [fact]}
-        # Values show that a table is about the files. Without any, it takes nearly all its labels, and like sizes.
-        near = {at for at, named in self._named.items() if named.figure.times_apart(self._slots[at]) < 2}
+        # Values show that a table is about the files; or, unless it is code's output, nearly all its labels and sizes.
+        near = {at for at, named in self._named.items() if named.figure.times_apart(self._slots[at]) < _FAR}
         share = len(near | self._guesses.keys()) / len(self._slots)
-        is_named = share >= 0.7 and not vocabulary.is_elsewhere(table.titles)
+        is_named = share >= 0.7 and table.grid is not None and not vocabulary.is_elsewhere(table.titles)
         self._is_about_the_files = is_named or (share >= 0.4 and len(self._guesses) > 1)
 
     def verdicts(self) -> dict[Slot, Verdict]:
@@ -90,7 +90,9 @@ class TableMeaning:
             is_sure = named.is_sure and not (guess and slot.is_telling)
             return judged(slot, named.figures, is_sure and self._may_accuse(at, named.figure.facts[0]))
         if (fact := self._moved(at) or crossed) and self._meant(at, fact) == [fact]:
-            return judged(slot, [Figure.of(fact)], self._may_accuse(at, fact) and Figure.of(fact).times_apart(slot) < 2)
+            return judged(
+                slot, [Figure.of(fact)], self._may_accuse(at, fact) and Figure.of(fact).times_apart(slot) < _FAR
+            )
         texts = [" ".join(slot.labels), *self._titles]
         return self._index.suspected(slot, texts, "its labels name no one figure") or Verdict(slot, NO_DATA)
 
@@ -142,12 +144,12 @@ class TableMeaning:
         # Values alone accuse no number of few digits, and none by a few records that may be a summary's lines.
         is_few = not fact.records.is_saved and (fact.n or _FEW_ITEMS) < _FEW_ITEMS
         is_plain = is_named or (slot.is_telling and not is_few and not telling_words(slot.mark))
+        # Some percentile is each of a few scores, so one that no word asks for may fit a line by luck.
+        is_plain &= summaries_in(fact.names[SUMMARY].words) <= {"mean", *words_of(" ".join(dict(slot.scope)))}
         is_in_line = is_named or (self._crossed(at) or fact) is fact
         # A row that one kind of file confirms is not held against another, which confirms nothing here.
         is_at_home = any(own.records is fact.records for own in self._guesses.values())
         is_in_line &= is_at_home or self._guesses.keys().isdisjoint(self._line(at, ROW))
-        # Some percentile is each of a few scores, so one that no word asks for may fit a line by luck.
-        is_plain &= summaries_in(fact.names[SUMMARY].words) <= {"mean", *words_of(" ".join(dict(slot.scope)))}
         return is_plain and is_in_line and self._is_about_the_files and not slot.cues & {"ci", "low", "high"}
 
     def _crossed(self, at: Position) -> Fact | None:
@@ -245,10 +247,11 @@ class TableMeaning:
         """A cell that one fact fits, although its words mean another, or one that is not there."""
         slot, own, figures = self._slots[at], Figure.of(fact), list(map(Figure.of, meant))
         is_swapped = any(guess in meant and other not in self._known for other, guess in self._guesses.items())
-        # A label may share a word with a rival of the data set that the title names.
+        # Short of a swap, a label may only share a word with another name, as the title or the size may show.
         titled = {name for name in fact.picked if self._names.cover(*self._titles[:1])[name.number] > 0.9}
-        likely = [one for one in meant[:1] if is_swapped or titled.issubset(one.names)]
-        is_sure = any(self._may_accuse(at, one, is_swapped) for one in likely)
+        is_far = meant and self._index.has_many_experiments and figures[0].times_apart(slot) > _FAR
+        is_likely = meant and titled.issubset(meant[0].names) and not is_far
+        is_sure = bool(is_swapped or is_likely) and self._may_accuse(at, meant[0], is_swapped)
         if meant and (verdict := judged(slot, figures, is_sure)).is_settled:
             reason = "its label and another's may be swapped" * is_swapped
             return evolve(verdict, reason=reason, rival=own) if verdict.status == FAIL else verdict

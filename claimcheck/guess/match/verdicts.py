@@ -67,15 +67,18 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
     if (factor := figure.factor_for(slot)) is None:
         return "its unit is not that of the figure that it seems to be about"
     printed, value = slot.printed, figure.value * factor
-    gap = abs(value - printed.value) - slot.reach
+    gap, slack = abs(value - printed.value) - slot.reach, (figure.slack + abs(figure.skew)) * factor
+    zeros = printed.is_whole and printed.unit != PERCENT and re.search(r"00+$", f"{printed.value:.0f}")
+    is_unsigned = slot.in_table and figure.operation and value < 0 < printed.value and not printed.sign
+    is_no_share = printed.unit == PERCENT and abs(printed.value) <= 100 < abs(value)
     excuses = {
         "a bound may be a setting, as in 'at 50% or more'": printed.bound,
-        "it has more digits than the file that would confirm it": gap
-        <= (figure.slack + abs(figure.skew)) * factor * 0.99,
+        "it has more digits than the file that would confirm it": gap <= slack * 0.99,
         "it may come from another method or from resampling": gap <= _leeway(figure) * factor,
         "a bare 0 may stand for a setting, or for none": slot.is_count and not printed.value,
-        "it is a percentage, and the figure that it seems to be about is not": printed.unit == PERCENT
-        and abs(printed.value) <= 100 < abs(value),
+        "it is a percentage, and the figure that it seems to be about is not": is_no_share,
+        "its zeros may stand for digits that were left out": zeros and gap < 10 ** len(zeros[0]) / 2,
+        "a table may print a gap without its sign": is_unsigned,
         "it is given as approximate": printed.hedged and not 0.25 < gap / (abs(printed.value) + slot.reach) < 5,
     }
     return next((excuse for excuse, holds in excuses.items() if holds), None)
