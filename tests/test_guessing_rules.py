@@ -705,3 +705,22 @@ def test_a_heading_that_names_one_item_keeps_its_sentence_from_the_mean():
     write("means.json", json.dumps({"terms": {"recall": 0.211}, "tables": {"recall": 0.633}}))
     assert statuses("## Terms\n\nRecall is 0.250.", "items.json", "means.json") == ["fail"]
     assert statuses("## case1 (terms)\n\nRecall is 0.250.", "items.json", "means.json") == []
+
+
+@pytest.mark.parametrize(("label", "last"), [("IS-CoT", []), ("CoT", ["fail", "fail"])])
+def test_only_a_label_that_is_all_of_another_systems_name_overrules_a_row_that_fits(label, last):
+    lines = "plain,0.412,0.613\nvoting,0.523,0.724\ncot,0.587,0.781\ninter_sentence_cot,0.634,0.835"
+    rows = f"| plain | 0.412 | 0.613 |\n| voting | 0.523 | 0.724 |\n| {label} | 0.634 | 0.835 |"
+    found = statuses(f"| | MRR | Recall |\n|-|-|-|\n{rows}", write("summary.csv", f"method,mrr,recall\n{lines}"))
+    assert found == ["ok"] * 4 + last
+
+
+def test_a_caption_says_what_bold_means_in_its_own_table_alone():
+    rows = "<tr><th><th>Accuracy<tr><td>owl<td><b>0.41</b><tr><td>lark<td>0.52"
+    tables = [f"<table><caption>{caption}</caption>{rows}</table>" for caption in ("Best in bold.", "Ours in bold.")]
+    assert [one.line for one in claimcheck.audit(write("post.html", "\n".join(tables))).findings] == [1]
+
+
+@pytest.mark.parametrize(("text", "expected"), [("10 to 3 classes", []), ("10.0 to 3.0", ["fail"])])
+def test_a_change_beside_two_counts_may_be_of_something_else(text, expected):
+    assert statuses(f"The error changes from {text} (+33%).") == expected

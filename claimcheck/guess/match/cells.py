@@ -247,15 +247,20 @@ class TableMeaning:
         """A cell that one fact fits, although its words mean another, or one that is not there."""
         slot, own, figures = self._slots[at], Figure.of(fact), list(map(Figure.of, meant))
         is_swapped = any(guess in meant and other not in self._known for other, guess in self._guesses.items())
-        # Short of a swap, a label may only share a word with another name, as the title or the size may show.
-        titled = {name for name in fact.picked if self._names.cover(*self._titles[:1])[name.number] > 0.9}
-        is_far = meant and self._index.has_many_experiments and figures[0].times_apart(slot) > _FAR
-        is_likely = meant and titled.issubset(meant[0].names) and not is_far
-        is_sure = bool(is_swapped or is_likely) and self._may_accuse(at, meant[0], is_swapped)
+        is_sure = bool(meant) and self._may_accuse(at, meant[0], is_swapped)
+        is_sure = is_sure and (is_swapped or self._outranks(slot, meant[0], fact))
         if meant and (verdict := judged(slot, figures, is_sure)).is_settled:
             reason = "its label and another's may be swapped" * is_swapped
             return evolve(verdict, reason=reason, rival=own) if verdict.status == FAIL else verdict
         return doubtful(slot, [own, *figures[:1]], "a figure matches, but its words name another", is_disputed=True)
+
+    def _outranks(self, slot: Slot, meant: Fact, fitting: Fact) -> bool:
+        """A label may only share a word with another system's name, so it must be that name, and no title object."""
+        changed, cover = words_in(meant.picked.keys() - fitting.names), self._names.cover(*self._titles[:1])
+        is_exact = all(meant.words.issuperset(own) for own in map(words_of, slot.labels) if changed.intersection(own))
+        is_titled = any(cover[name.number] > 0.9 for name in fitting.picked.keys() - meant.names)
+        is_far = self._index.has_many_experiments and Figure.of(meant).times_apart(slot) > _FAR
+        return is_exact and not (is_titled or is_far)
 
 
 def _clashes(text: str, fact: Fact, titles: Sequence[str]) -> bool:

@@ -61,7 +61,10 @@ def best_in_bold(bound: BoundPost, table: SlotTable) -> list[Contest]:
 
 def misplaced_bold(bound: BoundPost) -> Iterator[tuple[Slot, Figure, Figure]]:
     """Where the post says that bold is best: each cell that is alone in bold, with the rival that beats it."""
-    tables = bound.tables if re.search(_BEST, bound.post.text) else []
+    # A caption speaks of its own table alone.
+    saying = {block for block in bound.post.blocks if re.search(_BEST, block.text)}
+    general = saying.difference(grid.table.caption for grid in bound.opened.grids)
+    tables = [table for table in bound.tables if general or (table.grid and table.grid.table.caption in saying)]
     for contests in (best_in_bold(bound, table) for table in tables):
         for contest in contests:
             if (winner := contest.winner) and sum(other.rivals == contest.rivals for other in contests) == 1:

@@ -160,6 +160,8 @@ def _sums(slot: Slot, sentence: Sentence, first: Slot, second: Slot) -> Iterator
     if is_alike and (is_marked or says(MOVES, words) or sentence.before(slot).endswith(" by ")):
         # Authors write "+12%" for points as well, and that is for a claim to hold against them.
         is_plain = is_marked if printed.unit != PERCENT else other.unit != PERCENT and other.value > 1
+        # "From 10 to 3 classes (+33%)" changes a setting.
+        is_plain &= not (second.is_count and re.match(r"\s[a-z]", sentence.after(second)))
         for a, b in [(first, second)] if is_ordered else [(second, first), (first, second)]:
             falls = b.printed.value < a.printed.value
             yield changes(slot, words, other.unit == PERCENT, falls), [a, b], is_ordered and is_plain
