@@ -123,8 +123,8 @@ class Name:
 Words = frozenset[str]
 # Texts near a number, each with how much it counts there, from 1 in the number's own labels or clause.
 Scope = tuple[tuple[str, float], ...]
-# The share of a name that names it, and that mentions it.
-_NAMED, MENTIONED = 0.72, 0.3
+# The share of a name that names it, and that counts as saying something of it.
+_NAMED, SAID = 0.72, 0.3
 # The worth of a word that is cut short, of its kin, and of one that all rivals have.
 _CUT_SHORT, _AKIN, _COMMON = 0.8, 0.7, 0.15
 # As logarithms of odds: what each word and a whole name add against its rivals, and what a name adds against luck.

@@ -9,16 +9,7 @@ from attrs import evolve
 
 from claimcheck.claims.results import FAIL, OK, RECOMPUTED
 from claimcheck.guess.facts.facts import METRIC, OUTER, SUMMARY, Fact
-from claimcheck.guess.facts.names import (
-    FILLER,
-    MENTIONED,
-    Name,
-    metrics_in,
-    summaries_in,
-    telling_words,
-    words_in,
-    words_of,
-)
+from claimcheck.guess.facts.names import FILLER, SAID, Name, metrics_in, summaries_in, telling_words, words_in, words_of
 from claimcheck.guess.facts.records import ITEM, ORIGINS
 from claimcheck.guess.match.figures import Figure
 from claimcheck.guess.match.grids import HEADING, Position, SlotTable
@@ -90,9 +81,8 @@ class TableMeaning:
             is_sure = named.is_sure and not (guess and slot.is_telling)
             return judged(slot, named.figures, is_sure and self._may_accuse(at, named.figure.facts[0]))
         if (fact := self._moved(at) or crossed) and self._meant(at, fact) == [fact]:
-            return judged(
-                slot, [Figure.of(fact)], self._may_accuse(at, fact) and Figure.of(fact).times_apart(slot) < _FAR
-            )
+            figure = Figure.of(fact)
+            return judged(slot, [figure], self._may_accuse(at, fact) and figure.times_apart(slot) < _FAR)
         texts = [" ".join(slot.labels), *self._titles]
         return self._index.suspected(slot, texts, "its labels name no one figure") or Verdict(slot, NO_DATA)
 
@@ -105,7 +95,7 @@ class TableMeaning:
         return sorted(known, key=lambda other: abs(other.row - at.row) + abs(other.column - at.column))
 
     def _is_said(self, label: str, fact: Fact) -> bool:
-        return any(self._names.cover(label)[name.number] > MENTIONED for name in fact.names)
+        return any(self._names.cover(label)[name.number] > SAID for name in fact.names)
 
     def _is_tied(self, at: Position, fact: Fact, side: int) -> bool:
         """Whether a row or column is about a fact: by its other cells, or by a label that names no other figure."""
@@ -121,7 +111,7 @@ class TableMeaning:
     def _is_taught(self, at: Position, fact: Fact) -> bool:
         """A rare name must be said near the cell, or recur in its line; a subgroup, under a label that may mean it."""
         slot, cover = self._slots[at], self._names.cover(*(text for text, _ in self._slots[at].scope))
-        unsaid = {name for name in fact.rare_names if cover[name.number] <= MENTIONED}
+        unsaid = {name for name in fact.rare_names if cover[name.number] <= SAID}
         for side in SIDES if unsaid else ():
             others = list(map(self._guesses.get, self._line(at, side)))
             is_open = not slot.labels[side] or self._names.unexplained(slot.labels[side], fact.words) - {"all"}

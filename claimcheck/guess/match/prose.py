@@ -75,8 +75,8 @@ class Prose:
         if not leaning or leaning.is_same(alone):
             # A name in a heading that is not understood may be a part of another name.
             clear = [text for text in around if not any(map(self._vocabulary.is_unknown, re.findall(r"\w+", text)))]
-            # And each name in the nearest must be the figure's or a rival's, or it may pick a part of the data.
-            said = [*lookup.said, *filter(self._vocabulary.is_name, re.findall(r"[\w@]+", "".join(around[:1])))]
+            # And one such as "q07" in the nearest must be the figure's or a rival's, or it may pick one item.
+            said = [*lookup.said, *filter(self._vocabulary.is_name, re.findall(r"\w*[a-z]\d+", "".join(around[:1])))]
             return alone and alone.sure_if(alone.is_same(self._look_up(lookup._replace(said=said), *clear)))
         # Names that it takes over from other sentences may confirm a number, and accuse none.
         return None if alone and not re.search(r"(?i)\bits?\b", sentence.words) else leaning.sure_if(False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from claimcheck.core.check import FAIL
 from claimcheck.core.units import POINTS
-from claimcheck.guess.facts.names import MENTIONED, Name, Names, metrics_in, summaries_in, words_in, words_of
+from claimcheck.guess.facts.names import SAID, Name, Names, metrics_in, summaries_in, words_in, words_of
 from claimcheck.guess.match.figures import Figure
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.lookup import Lookup, Named
@@ -57,7 +57,7 @@ class PostCells:
         # Only cells of about its size could be mistaken for it.
         rivals = float((np.abs(np.abs(apart) - 2 * (np.abs(apart) > 1.5)) < 0.7).sum()) ** 0.75
         cover = self._names.cover(*(text for text, weight in slot.scope if weight > 0.3))
-        labels = {cell: sum(cover[name.number] > MENTIONED for name in self._cells[cell][:2]) for cell in fitting}
+        labels = {cell: sum(cover[name.number] > SAID for name in self._cells[cell][:2]) for cell in fitting}
         cell = min(fitting, key=lambda cell: _LABELLED ** labels[cell] * (1 if self._verdicts[cell].fact else 3))
         figure, luck = self._verdicts[cell].operand, slot.luck * rivals * _LABELLED ** labels[cell]
         # Of two systems that tie it may be either's, so it is held against the post alone.
@@ -84,7 +84,7 @@ class PostCells:
             text = next((text for text in texts[::-1] if name.dimension in self._names.named(text)), "")
             named = self._names.named(text).get(name.dimension, [name])
             is_part = any(name.words < other.words for other in named)
-            if name not in named and (is_part or self._names.cover(text)[name.number] < MENTIONED):
+            if name not in named and (is_part or self._names.cover(text)[name.number] < SAID):
                 return False
         around = words_of(" ".join(text for text, _ in cell.scope))
         said = (metrics_in(slot.cues), metrics_in(around)), (summaries_in(slot.cues), summaries_in(cell.cues))
