@@ -613,6 +613,7 @@ def times():
         ("Lark is 35% faster than owl.", "fail"),
         ("Lark is 25% slower than owl.", "fail"),
         ("Owl is 20% faster than lark.", "fail"),
+        ("Owl is 20% slower than lark.", "fail"),
         ("Lark has 25% lower latency than owl.", "fail"),
     ],
 )
@@ -626,11 +627,11 @@ def test_the_quote_of_a_formula_has_the_names_of_its_terms(cli):
     assert (read_json("claims.json")["claims"][0]["quote"], cli().code) == ("Lark is {value} faster than owl", 0)
 
 
-@pytest.mark.parametrize(("header", "expected"), [("Character error rate", "ok"), ("Word error rate", "fail")])
+@pytest.mark.parametrize(("header", "expected"), [("Character error rate", ["ok"] * 3), ("Word error rate", [])])
 def test_a_metric_that_is_spelled_out(header, expected):
     write("speech.csv", "model,wer,cer\nowl,0.183,0.121\nlark,0.152,0.104\nwren,0.211,0.137\n")
     rows = "| owl | 0.121 |\n| lark | 0.104 |\n| wren | 0.137 |"
-    assert statuses(f"| | {header} |\n|-|-|\n{rows}", "speech.csv") == [expected] * 3
+    assert statuses(f"| | {header} |\n|-|-|\n{rows}", "speech.csv") == expected
 
 
 def by_corpus():
@@ -654,14 +655,6 @@ def test_a_system_that_is_called_an_average_is_not_held_against_the_rows_above()
     assert "fail" not in statuses(f"| | days | return | risk | forecast |\n|-|-|-|-|-|\n{rows}")
 
 
-def test_one_time_in_two_units_is_one_metric():
-    """Both 67.81 and the file's 6.782e-05 are roundings of 67.815."""
-    lines = [("owl", 67.815, 6.782e-05, 1.08), ("lark", 12.721, 1.272e-05, 0.31), ("wren", 26.603, 2.66e-05, 0.47)]
-    times = {name: {"mean_us": micro, "mean_sec": whole, "std_us": spread} for name, micro, whole, spread in lines}
-    rows = "| owl | 67.81 ± 1.08 |\n| lark | 12.72 ± 0.31 |\n| wren | 26.60 ± 0.47 |"
-    assert set(statuses(f"| | Mean ± Std (µs) |\n|-|-|\n{rows}", write("times.json", json.dumps(times)))) == {"ok"}
-
-
 def test_a_time_is_not_held_against_a_speed_up():
     write("kernels.csv", "kernel,AvgTimeMS,Speedup\nplain,5.576,1.0\ntiled,3.887,1.434\nfused,1.179,4.729\n")
     rows = "| plain | 5.576 ms | 1.0x |\n| tiled | 3.887 ms | 1.4x |\n| fused | 1.179 ms | 4.7x |"
@@ -677,6 +670,7 @@ OTHER = "| | nDCG@10 |\n|-|-|\n| owl | 0.431 |\n| lark | 0.557 |"
     [
         (f"## Answerable only\n\n{OTHER}", ["fail", "fail"]),
         (f"## Scores\n\n{ALL}\n\n## Answerable only\n\n{OTHER}", ["ok", "ok"]),
+        (f"## Summary\n\n{OTHER}\n\n## Scores\n\n{ALL}", ["fail", "fail", "ok", "ok"]),
         ("It prints:\n\n```\nsystem  nDCG@10\nowl     0.431\nlark    0.557\n```", []),
         ("It prints:\n\n```\nsystem  nDCG@10\nowl     0.400\nlark    0.520\n```", ["ok", "ok"]),
     ],
@@ -685,7 +679,7 @@ def test_names_alone_accuse_neither_a_second_table_nor_a_programs_output(text, e
     assert statuses(text, long_table(TWO)) == expected
 
 
-@pytest.mark.parametrize(("printed", "expected"), [("399,000", []), ("399,444", ["ok"]), ("401,000", ["fail"])])
+@pytest.mark.parametrize(("printed", "expected"), [("399,000", []), ("399,444", ["ok"]), ("400,000", ["fail"])])
 def test_zeros_may_stand_for_digits_that_were_left_out(printed, expected):
     assert (
         statuses(f"| | tokens |\n|-|-|\n| owl | {printed} |", write("own.csv", "model,tokens\nowl,399444\n"))
@@ -724,3 +718,31 @@ def test_a_caption_says_what_bold_means_in_its_own_table_alone():
 @pytest.mark.parametrize(("text", "expected"), [("10 to 3 classes", []), ("10.0 to 3.0", ["fail"])])
 def test_a_change_beside_two_counts_may_be_of_something_else(text, expected):
     assert statuses(f"The error changes from {text} (+33%).") == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "labels"),
+    [
+        (("ViT-S", "ViT-B"), ("ViT-S", "ViT-B")),
+        (("ViT-S", "ViT-B"), ("ViT/S", "ViT/B")),
+        (("en_us", "en_gb"), ("en_us", "en_gb")),
+        (("rerank_cache", "rerank_no_cache"), ("rerank with cache", "rerank (no cache)")),
+    ],
+)
+def test_swapped_rows_fail_however_little_tells_their_names_apart(names, labels):
+    write("summary.csv", "model,accuracy,f1\n{},0.812,0.773\n{},0.845,0.791\nowl,0.771,0.744\n".format(*names))
+    rows = "| {} | 0.845 | 0.791 |\n| {} | 0.812 | 0.773 |\n| owl | 0.771 | 0.744 |".format(*labels)
+    assert statuses(f"| | accuracy | f1 |\n|-|-|-|\n{rows}", "summary.csv") == ["fail"] * 4 + ["ok"] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Lark is 25% faster than owl on throughput.", ["ok"]),
+        ("Lark is 20% faster than owl on throughput.", ["fail"]),
+        ("Owl is 20% faster than lark on throughput.", ["fail"]),
+        ("Owl is 25% faster than lark on throughput.", ["fail"]),
+    ],
+)
+def test_faster_is_more_of_a_rate(text, expected):
+    assert statuses(text, write("rates.csv", "model,throughput\nowl,800\nlark,1000\nwren,500\n")) == expected

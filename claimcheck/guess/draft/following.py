@@ -17,7 +17,7 @@ from claimcheck.guess.match.vocabulary import KNOWN, NOISE, any_of, says
 from claimcheck.posts.post import Block, Number
 from claimcheck.posts.quotes import parse_quote
 
-_SLOT, _PLUS = re.compile(r"\{\w*\}"), re.compile(r"\+(?![.\d])")
+_SLOT = re.compile(r"\{\w*\}")
 _OPPOSITES = (("rise", "fall"), ("good", "bad"), ("ahead", "behind"), ("highest", "lowest"), ("significant", "noise"))
 _WAYS: dict[str | None, int] = {"better": 1, "diff": 1, "worse": -1, "drop": -1}
 _ORDERS = "rise fall good bad ahead behind highest lowest best multiple"
@@ -103,8 +103,7 @@ class Follower:
         """Whether a text has gained a name, or a word that is neither plain nor of a kind that it had."""
         kinds = (kind for kind in KNOWN if kind in f"plain having items {NOISE}".split() or says(kind, old))
         rest = self.bound.index.names.unknown(re.sub(rf"(?i){any_of(' '.join(kinds))}", " ", new)) - set(words_of(old))
-        is_joined = len(_PLUS.findall(new)) > len(_PLUS.findall(old))
-        return is_joined or any(word[1:].isalpha() for word in rest) or self.names(old) < self.names(new)
+        return any(word[1:].isalpha() for word in rest) or self.names(old) < self.names(new)
 
     def _sides(self, text: str, claim: Claim) -> list[str]:
         """The names of the claim's runs in the text's order. Where no number does, only that says which one leads."""

@@ -47,8 +47,8 @@ def _weights(follower: Follower, claims: Iterable[Claim], cells: Iterable[Cell])
 
 def _is_same(follower: Follower, old: str, new: str, claims: Sequence[Claim]) -> bool:
     """A label or a title that named a figure may gain only words that change nothing."""
-    is_more = follower.names(old) and follower.says_more(old, pattern_of("idle").sub(" ", new))
-    return follower.still_names(old, new, claims) and not is_more
+    is_more = new.count("+") > old.count("+") or follower.says_more(old, pattern_of("idle").sub(" ", new))
+    return follower.still_names(old, new, claims) and not (follower.names(old) and is_more)
 
 
 def _lines(follower: Follower, claims: Sequence[Claim], grid: Grid, axis: str, is_row: bool) -> dict[str, Line]:

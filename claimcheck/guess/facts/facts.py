@@ -204,13 +204,14 @@ class Facts:
 
 def _measure(records: Records, asked: Asked, largest: float) -> Measure:
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", asked.metric.rpartition(".")[2])
-    unit = (asked.metric in records.metrics and records.metrics[asked.metric].unit) or unit_in_name(words)
-    unit = unit or (TIMES if "speedup" in words.lower() else "")
+    unit = (asked.metric in records.metrics and records.metrics[asked.metric].unit) or unit_in_name(words) or ""
     scores = records.scores[asked.metric] if asked.summary in (STATED, "sum") else np.zeros(0)
     known = set(scores[np.isfinite(scores)][:500].tolist())
     if asked.summary in (COUNT, DISTINCT) or (asked.summary == "sum" and known <= {0, 1}):
         unit = COUNT
     elif not unit and asked.summary != "sum" and largest <= 1:
         unit = FRACTION
+    elif not unit and "speedup" in words.lower():
+        unit = TIMES
     places = next((places for places in range(9) if all(round(score, places) == score for score in known)), 0)
     return Measure(asked, unit, 10.0**-places if places and asked.summary == STATED else 0.0)

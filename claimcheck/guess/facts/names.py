@@ -37,9 +37,7 @@ _METRIC_LETTERS = {"r": "recall", "p": "precision", "h": "hit", "s": "success"}
 # Words that name nothing by themselves.
 _FILLERS = "a an and as at by de for from in is it of on or per the to vs versus was we with"
 _OF_FILES = "json jsonl csv tsv txt gz result eval evaluation output metric score value rate data run log summary"
-FILLER = frozenset(
-    f"{_FILLERS} {_OF_FILES} report bench benchmark final percent ns μs ms s sec second kb mb gb".split()
-)
+FILLER = frozenset(f"{_FILLERS} {_OF_FILES} report bench benchmark final percent ms s sec second kb mb gb".split())
 # A label with one of these says which summary it is, and rules out the others.
 SUMMARY_CUES = re.compile(r"mean|median|min|max|sd|se|p\d\d(?:\.\d+)?")
 # Metrics with one meaning: no values make one of them another. Kin share a number.
@@ -52,8 +50,7 @@ _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _PHRASE = re.compile(
     r"\b(?:(?P<letter>[rphs]) ?(?:@|at (?=\d))|(?P<pvalue>p[- ]val(?:ue)?s?\b)|(?P<percentile>\d\d)th percentile"
     r"|(?P<se>(?:standard|std\.?) err(?:or)?s?\b)|w/o\b|(?P<n>\d+)(?=[- ](?:seeds|runs|trials|repeats|folds?)\b)"
-    r"|(?P<wer>word error rate)|(?P<cer>char(?:acter)? error rate)|(?P<map>mean average precision)"
-    r"|(?P<throughput>(?:(?<=[a-z]) ?/ ?|per )s(?:ec(?:ond)?)?\b)|(?P<μs>(?<=[a-z] )us$))"
+    r"|(?P<wer>(?=word error))|(?P<cer>(?=character error))|(?P<throughput>(?:/ ?|per )sec(?:ond)?\b))"
     r"|(?:^|\s)[−–-]\s(?=[a-z]{3})(?<!\w\s[–-]\s)|(?P<unspaced>[\u3040-\u9fff]{3,})"
 )
 _WORD = re.compile(
@@ -84,7 +81,7 @@ def _standard(word: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def words_of(text: str) -> tuple[str, ...]:
     """`AvgLatencyMs`, `avg_latency_ms` and "Average latency (ms)" give the same words."""
-    text = _HUMP.sub(" ", text).replace("_", " ")
+    text = re.sub(r"(?<=[A-Za-z])(?:/|[ _]per[ _])s\b", "/sec", _HUMP.sub(" ", text)).replace("_", " ")
     if not text.isascii():
         text = "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", text)))
     return tuple(map(_standard, _WORD.findall(_PHRASE.sub(_as_word, text.casefold()))))

@@ -78,16 +78,14 @@ def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: b
     tables, vocabulary = tables_of(opened.post, opened.grids), Vocabulary(index, opened.post)
     slots = [slot for table in tables for slot in table.slots.values()]
     verdicts = {slot: doubtful(slot, (), "its table is too large to be guessed in full") for slot in slots}
-    most = limits.GUESSED_NUMBERS
+    most, printed = limits.GUESSED_NUMBERS, set[Fact | None]()
     heads = [evolve(table, slots=dict(islice(table.slots.items(), most))) for table in tables if reads_tables]
     for done, table in enumerate(heads):
         progress(done, len(tables))
-        verdicts |= TableMeaning(vocabulary, table).verdicts()
-    printed = {verdict.fact for verdict in verdicts.values() if verdict.status == OK}
-    for table in heads:
-        own = [verdicts[slot] for slot in table.slots.values()]
-        # A table that nothing confirms is of another condition, if other tables have the figures that it names.
-        verdicts |= _taken_back(index, own, () if any(one.status == OK for one in own) else printed)
+        verdicts |= (found := TableMeaning(vocabulary, table).verdicts())
+        printed |= (confirmed := {verdict.fact for verdict in found.values() if verdict.status == OK})
+        # A table that nothing confirms is of another condition, if earlier tables have the figures that it names.
+        verdicts |= _taken_back(index, list(found.values()), () if confirmed else printed)
         derive(table, verdicts)
     cells = PostCells(tables, verdicts)
     for slot, old in [(slot, verdicts[slot]) for table in heads[1:] for slot in table.slots.values()]:

@@ -174,11 +174,15 @@ class TableMeaning:
         by_score = {at for at, axis in enumerate(fact.sheet.axes) if axis.name in fact.records.scores}
         for at, own in enumerate(fact.names[:SUMMARY]):
             said = [] if at in by_score else self._index.said_in(label, fact.sheet, at)
-            for rival in said[:1] if said and own not in said and self._names.cover(*labels)[own.number] < 0.9 else ():
+            for rival in said[:1] if own not in said else ():
                 # A rival has words that the fact lacks, or is all of the label, as "BM25" is not "BM25 reranked".
                 is_shorter = set() < telling_words(label) == rival.words - FILLER < own.words - FILLER
                 is_most = at < OUTER or len(self._names.unexplained(label, fact.words | rival.words)) < 2
-                if is_most and (is_shorter or any(word[1:] for word in rival.words & left.keys())):
+                is_other = is_most and (is_shorter or any(word[1:] for word in rival.words & left.keys()))
+                is_exact = set(words_of(label)) == rival.words != own.words
+                # A heading such as "Benchmark results" picks no file.
+                is_exact &= at >= len(ORIGINS) or bool(telling_words(label))
+                if is_exact or (is_other and self._names.cover(*labels)[own.number] < 0.9):
                     yield at, rival
 
     def _relabelled(self, fact: Fact, labels: Sequence[str]) -> list[Fact]:

@@ -13,7 +13,7 @@ from claimcheck.core.figures import STATISTICS, Figures
 from claimcheck.core.formulas import CHANGES, Change, span_of
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.core.samples import Reading, Sample
-from claimcheck.core.units import PERCENT, POINTS, conversion, usual_direction
+from claimcheck.core.units import PERCENT, POINTS, conversion, is_time, usual_direction
 from claimcheck.errors import ClaimcheckError, listing, shorten
 from claimcheck.guess.facts.facts import FRACTION, Fact
 from claimcheck.guess.facts.records import ITEM, Metric
@@ -64,7 +64,9 @@ class Figure:
         """1 where higher is better, −1 where lower is, and 0 where that is not known."""
         labels = (usual_direction(label_unit(label)[0]) for slot in self.sources[:1] for label in slot.labels[::-1])
         known = (fact.records.metrics.get(fact.asked.metric, Metric()).better for fact in self.facts[:1])
-        return {"higher": 1, "lower": -1}.get(next(filter(None, known if self.facts else labels), ""), 0)
+        # Where nothing says, a rate should be high and a time low.
+        usual = 1 if any("throughput" in fact.words for fact in self.facts[:1]) else -is_time(self.unit)
+        return {"higher": 1, "lower": -1}.get(next(filter(None, known if self.facts else labels), ""), usual)
 
     def described(self, with_files: bool = True) -> str:
         files = listing(files_of([self]), 2) if with_files else ""
@@ -141,8 +143,7 @@ def files_of(figures: Sequence[Figure]) -> list[str]:
 
 OPERATIONS = CHANGES | {
     "total": Change(Kind.TOTAL, "the total of {all}", lambda *parts: sum(parts)),
-    # A change as a share of the second: 20% less time is 25% more speed.
-    "inverse": Change(Kind.RELATIVE, "1 − {0} / {1}", lambda a, b: 1 - a / b, divisor=1),
+    # A fall as a share of what is left: 20% less time is 25% more speed.
     "inverseDrop": Change(Kind.RELATIVE, "{0} / {1} − 1", lambda a, b: a / b - 1, divisor=1),
     "mean": Change(Kind.SCORE, "the mean of {all}", lambda *parts: sum(parts) / len(parts)),
 }

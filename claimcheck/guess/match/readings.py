@@ -19,7 +19,7 @@ Pair = tuple[Named, Named]
 SCORE, CHANGE = "score", "change"
 ORDER, RANK, VERDICT = "order", "rank", "verdict"
 _TALLIES = ("wins", "losses", "ties")
-_TURNED = {"diff": "drop", "relative": "relativeDrop", "inverse": "inverseDrop"}
+_TURNED = {"diff": "drop", "relative": "relativeDrop"}
 _BEFORE_CHANGE = rf"(?i)(?:\bby|{any_of(MOVES)}(?:\s(?:of|is|was))?)\s(?:only\s|just\s)?\Z"
 _AFTER_CHANGE = rf"(?i)\s(?:relative|absolute|{any_of(f'{MOVES} ahead behind')}(?!\s(?:by|from)|(?<=[ds])\sto))"
 _BEFORE_SCORE = rf"(?i)(?:^|[,:(=→]|['’]s|{any_of('having baseline')}|and|but|while)(?:\s|only|just|an?\b|{NAME})*\Z"
@@ -53,8 +53,10 @@ def changes(slot: Slot, words: str, in_percent: bool, falls: bool) -> list[str]:
         return ["speedup" if falls and abs(slot.printed.value) >= 1 else "ratio"]
     is_absolute = slot.printed.unit != PERCENT or says("absolute", words)
     found = ["diff"] if is_absolute else ["relative", *["diff"] * (in_percent and not says("relative", words))]
-    found += ["inverse"] if not is_absolute and says("two-sided", words) else []
-    return [_TURNED[name] if falls and not slot.printed.sign else name for name in found]
+    if not falls or slot.printed.sign:
+        return found
+    inverse = ["inverseDrop"] if not is_absolute and says("two-sided", words) else []
+    return [_TURNED[name] for name in found] + inverse
 
 
 @define(eq=False)

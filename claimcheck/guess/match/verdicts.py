@@ -68,7 +68,7 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
         return "its unit is not that of the figure that it seems to be about"
     printed, value = slot.printed, figure.value * factor
     gap, slack = abs(value - printed.value) - slot.reach, (figure.slack + abs(figure.skew)) * factor
-    zeros = printed.is_whole and printed.unit != PERCENT and re.search(r"00+$", f"{printed.value:.0f}")
+    zeros = printed.is_whole and printed.unit != PERCENT and re.search(r"(?<=\d[1-9])00+$", f"{printed.value:.0f}")
     is_unsigned = slot.in_table and figure.operation and value < 0 < printed.value and not printed.sign
     is_no_share = printed.unit == PERCENT and abs(printed.value) <= 100 < abs(value)
     excuses = {

@@ -56,7 +56,7 @@ WORDING = KNOWN | {
     # What a label, and the name of a run, may gain and still mean the same.
     "idle": r"plain|vanilla|ours|test",
     "version": r"new|final|rerun|.*\d.*",
-    "two-sided": r"faster|slower|(?:beaten|outperformed) by",
+    "two-sided": r"faster|(?:beaten|outperformed) by",
     "multiple": r"(?:doubl|tripl|halv)e[sd]",
 }
 # Kinds that go together: words of a change, of a rank, and of whether a difference is noise.
