@@ -746,3 +746,10 @@ def test_swapped_rows_fail_however_little_tells_their_names_apart(names, labels)
 )
 def test_faster_is_more_of_a_rate(text, expected):
     assert statuses(text, write("rates.csv", "model,throughput\nowl,800\nlark,1000\nwren,500\n")) == expected
+
+
+def test_a_row_and_a_column_may_make_up_one_name():
+    peaks = {"peak_rss_mb": 42.281, "attach_peak_rss_mb": 42.187, "detach_peak_rss_mb": 39.514}
+    write("memory.json", json.dumps(peaks))
+    text = "| | Peak RSS (MB) |\n|-|-|\n| Attach | 42.19 |\n| Detach | 39.51 |"
+    assert statuses(text, "memory.json") == ["ok", "ok"]

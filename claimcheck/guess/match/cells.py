@@ -179,9 +179,7 @@ class TableMeaning:
                 is_shorter = set() < telling_words(label) == rival.words - FILLER < own.words - FILLER
                 is_most = at < OUTER or len(self._names.unexplained(label, fact.words | rival.words)) < 2
                 is_other = is_most and (is_shorter or any(word[1:] for word in rival.words & left.keys()))
-                is_exact = set(words_of(label)) == rival.words != own.words
-                # A heading such as "Benchmark results" picks no file.
-                is_exact &= at >= len(ORIGINS) or bool(telling_words(label))
+                is_exact = set(words_of(label)) == rival.words and not rival.words <= fact.words
                 if is_exact or (is_other and self._names.cover(*labels)[own.number] < 0.9):
                     yield at, rival
 
