@@ -165,6 +165,7 @@ def test_a_correction_of_the_binder_survives_a_rewording():
         ("Dense has an MRR of 0.43.", "It has an MRR of 0.48, we find.", "c1"),
         ("Dense has an MRR", "Dense has an nDCG", "c1"),
         ("| BM25 |", "| SPLADE |", "c2"),
+        ("| BM25 |", "| BM25 +2 |", "c2"),
         ("| BM25 |", "| Dense |", "c2"),
         ("| MRR |", "| Rank quality |", "c2"),
     ],
