@@ -634,31 +634,10 @@ def test_a_metric_that_is_spelled_out(header, expected):
     assert statuses(f"| | {header} |\n|-|-|\n{rows}", "speech.csv") == expected
 
 
-def by_corpus():
-    scores = {"birds": (0.412, 0.523, 0.634), "trees": (0.271, 0.382, 0.493), "owl": (0.155, 0.266, 0.377)}
-    lines = [
-        f"{corpus},{system},{own:.3f},{own + 0.201:.3f},{own + 0.302:.3f}"
-        for corpus, means in scores.items()
-        for system, own in zip(("plain", "ranked", "fused"), means, strict=True)
-    ]
-    return write("summary.csv", "\n".join(["corpus,system,mrr,recall,ndcg", *lines]))
-
-
-def test_a_label_that_shares_a_word_with_another_data_set_does_not_overrule_the_title():
-    rows = "| plain | 0.412 | 0.613 |\n| ranked | 0.523 | 0.724 |\n| Owl fused | 0.634 | 0.835 |"
-    assert statuses(f"## Birds\n\n| | MRR | Recall |\n|-|-|-|\n{rows}", by_corpus()) == ["ok"] * 4
-
-
 def test_a_system_that_is_called_an_average_is_not_held_against_the_rows_above():
     rows = "| owl | 1604 | 0.2215 | 0.1954 | 0.2874 |\n| lark | 1604 | 0.2215 | 0.1954 | 0.2722 |\n"
     rows += "| average_ensemble | 1604 | 0.2215 | 0.1954 | 0.2834 |"
     assert "fail" not in statuses(f"| | days | return | risk | forecast |\n|-|-|-|-|-|\n{rows}")
-
-
-def test_a_time_is_not_held_against_a_speed_up():
-    write("kernels.csv", "kernel,AvgTimeMS,Speedup\nplain,5.576,1.0\ntiled,3.887,1.434\nfused,1.179,4.729\n")
-    rows = "| plain | 5.576 ms | 1.0x |\n| tiled | 3.887 ms | 1.4x |\n| fused | 1.179 ms | 4.7x |"
-    assert set(statuses(f"| | Avg Speed (ms) | Speedup |\n|-|-|-|\n{rows}", "kernels.csv")) == {"ok"}
 
 
 ALL = "| | nDCG@10 |\n|-|-|\n| owl | 0.400 |\n| lark | 0.520 |"
@@ -694,13 +673,6 @@ def test_a_table_may_print_a_gap_without_its_sign(gap, last):
     assert statuses(f"| | owl | lark | Gap |\n|-|-|-|-|\n{rows}") == ["ok", "ok", *last]
 
 
-def test_a_heading_that_names_one_item_keeps_its_sentence_from_the_mean():
-    write("items.json", json.dumps([{"name": f"case{at}", "recall": at / 10, "kind": "terms"} for at in range(1, 4)]))
-    write("means.json", json.dumps({"terms": {"recall": 0.211}, "tables": {"recall": 0.633}}))
-    assert statuses("## Terms\n\nRecall is 0.250.", "items.json", "means.json") == ["fail"]
-    assert statuses("## case1 (terms)\n\nRecall is 0.250.", "items.json", "means.json") == []
-
-
 @pytest.mark.parametrize(("label", "last"), [("IS-CoT", []), ("CoT", ["fail", "fail"])])
 def test_only_a_label_that_is_all_of_another_systems_name_overrules_a_row_that_fits(label, last):
     lines = "plain,0.412,0.613\nvoting,0.523,0.724\ncot,0.587,0.781\ninter_sentence_cot,0.634,0.835"
@@ -713,11 +685,6 @@ def test_a_caption_says_what_bold_means_in_its_own_table_alone():
     rows = "<tr><th><th>Accuracy<tr><td>owl<td><b>0.41</b><tr><td>lark<td>0.52"
     tables = [f"<table><caption>{caption}</caption>{rows}</table>" for caption in ("Best in bold.", "Ours in bold.")]
     assert [one.line for one in claimcheck.audit(write("post.html", "\n".join(tables))).findings] == [1]
-
-
-@pytest.mark.parametrize(("text", "expected"), [("10 to 3 classes", []), ("10.0 to 3.0", ["fail"])])
-def test_a_change_beside_two_counts_may_be_of_something_else(text, expected):
-    assert statuses(f"The error changes from {text} (+33%).") == expected
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from attrs import frozen
 
 from claimcheck.claims.results import RECOMPUTED, RECORDED
 from claimcheck.core.estimates import Codes, Floats
-from claimcheck.core.units import TIMES, unit_in_name
+from claimcheck.core.units import unit_in_name
 from claimcheck.errors import shorten
 from claimcheck.guess.facts.names import Name, Words, words_in
 from claimcheck.guess.facts.records import FILE, ITEM, ORIGINS, PATH, PLACE, Records, is_repeat, is_system, merged
@@ -211,7 +211,5 @@ def _measure(records: Records, asked: Asked, largest: float) -> Measure:
         unit = COUNT
     elif not unit and asked.summary != "sum" and largest <= 1:
         unit = FRACTION
-    elif not unit and "speedup" in words.lower():
-        unit = TIMES
     places = next((places for places in range(9) if all(round(score, places) == score for score in known)), 0)
     return Measure(asked, unit, 10.0**-places if places and asked.summary == STATED else 0.0)

@@ -134,8 +134,6 @@ class TableMeaning:
         # Values alone accuse no number of few digits, and none by a few records that may be a summary's lines.
         is_few = not fact.records.is_saved and (fact.n or _FEW_ITEMS) < _FEW_ITEMS
         is_plain = is_named or (slot.is_telling and not is_few and not telling_words(slot.mark))
-        # Some percentile is each of a few scores, so one that no word asks for may fit a line by luck.
-        is_plain &= summaries_in(fact.names[SUMMARY].words) <= {"mean", *words_of(" ".join(dict(slot.scope)))}
         is_in_line = is_named or (self._crossed(at) or fact) is fact
         # A row that one kind of file confirms is not held against another, which confirms nothing here.
         is_at_home = any(own.records is fact.records for own in self._guesses.values())
@@ -247,12 +245,11 @@ class TableMeaning:
         return doubtful(slot, [own, *figures[:1]], "a figure matches, but its words name another", is_disputed=True)
 
     def _outranks(self, slot: Slot, meant: Fact, fitting: Fact) -> bool:
-        """A label may only share a word with another system's name, so it must be that name, and no title object."""
-        changed, cover = words_in(meant.picked.keys() - fitting.names), self._names.cover(*self._titles[:1])
+        """A label may only share a word with another system's name, so it must be all of that name."""
+        changed = words_in(meant.picked.keys() - fitting.names)
         is_exact = all(meant.words.issuperset(own) for own in map(words_of, slot.labels) if changed.intersection(own))
-        is_titled = any(cover[name.number] > 0.9 for name in fitting.picked.keys() - meant.names)
         is_far = self._index.has_many_experiments and Figure.of(meant).times_apart(slot) > _FAR
-        return is_exact and not (is_titled or is_far)
+        return is_exact and not is_far
 
 
 def _clashes(text: str, fact: Fact, titles: Sequence[str]) -> bool:

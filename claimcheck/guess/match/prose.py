@@ -75,9 +75,7 @@ class Prose:
         if not leaning or leaning.is_same(alone):
             # A name in a heading that is not understood may be a part of another name.
             clear = [text for text in around if not any(map(self._vocabulary.is_unknown, re.findall(r"\w+", text)))]
-            # And one such as "q07" in the nearest must be the figure's or a rival's, or it may pick one item.
-            said = [*lookup.said, *filter(self._vocabulary.is_name, re.findall(r"\w*[a-z]\d+", "".join(around[:1])))]
-            return alone and alone.sure_if(alone.is_same(self._look_up(lookup._replace(said=said), *clear)))
+            return alone and alone.sure_if(clear == around or alone.is_same(self._look_up(lookup, *clear)))
         # Names that it takes over from other sentences may confirm a number, and accuse none.
         return None if alone and not re.search(r"(?i)\bits?\b", sentence.words) else leaning.sure_if(False)
 
@@ -160,8 +158,6 @@ def _sums(slot: Slot, sentence: Sentence, first: Slot, second: Slot) -> Iterator
     if is_alike and (is_marked or says(MOVES, words) or sentence.before(slot).endswith(" by ")):
         # Authors write "+12%" for points as well, and that is for a claim to hold against them.
         is_plain = is_marked if printed.unit != PERCENT else other.unit != PERCENT and other.value > 1
-        # "From 10 to 3 classes (+33%)" changes a setting.
-        is_plain &= not (second.is_count and re.match(r"\s[a-z]", sentence.after(second)))
         for a, b in [(first, second)] if is_ordered else [(second, first), (first, second)]:
             falls = b.printed.value < a.printed.value
             yield changes(slot, words, other.unit == PERCENT, falls), [a, b], is_ordered and is_plain

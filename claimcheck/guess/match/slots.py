@@ -80,9 +80,7 @@ class Slot:
 def _factors(printed: str | None, unit: str, may_be_percent: bool) -> tuple[float, ...]:
     is_plain = unit in ("", FRACTION)
     if printed in (PERCENT, POINTS):
-        return {FRACTION: (100.0,), "": (1.0, 100.0), TIMES: (1.0, 100.0), PERCENT: (1.0,), POINTS: (1.0,)}.get(
-            unit, ()
-        )
+        return {FRACTION: (100.0,), "": (1.0, 100.0), PERCENT: (1.0,), POINTS: (1.0,)}.get(unit, ())
     if printed == TIMES:
         return (1.0,) if is_plain or unit == TIMES else ()
     if is_physical(printed):
