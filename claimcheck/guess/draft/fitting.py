@@ -35,7 +35,10 @@ class Option(NamedTuple):
     # In the number's unit.
     value: float
     fits: bool
-    about: str
+
+    @property
+    def about(self) -> str:
+        return _in_words(self.assertion.subject, min(self.assertion.keys))
 
     @property
     def identity(self) -> object:
@@ -91,10 +94,10 @@ class Fitter:
 
     def options(self, number: Number) -> list[Option]:
         """The likeliest first: by whether it fits, by the words around it, and by what the numbers near it are."""
-        others = sorted(self._claimed, key=lambda one: (one.block is not number.block, abs(one.offset - number.offset)))
-        near = [self._claimed[other] for other in others[:_NEIGHBOURS]]
         if not (verdict := self._bound.by_number.get(number)) or number.printed.problem:
             return []
+        others = sorted(self._claimed, key=lambda one: (one.block is not number.block, abs(one.offset - number.offset)))
+        near = [self._claimed[other] for other in others[:_NEIGHBOURS]]
         slot, own = verdict.slot, [(figure, 1) for figure in (verdict.figure, *verdict.candidates) if figure]
         claimed = (f"{one.references} {one.about} {one.reading.where}" for claim in near for one in claim.selections)
         odds, ranked = self._index.names.odds((*slot.scope, (" ".join(claimed), 0.4))), []
@@ -129,8 +132,7 @@ def _option(slot: Slot, figure: Figure, scale: int) -> Option | None:
     # A total that is printed whole is a count, and so exact.
     is_near_count = key == "sum" and slot.printed.is_whole and figure.value != round(figure.value)
     figure = evolve(figure, value=figure.value * scale, slack=0)
-    fits = figure.fits(slot) and not is_near_count
-    return Option(found, figure.value * factor, fits, _in_words(found.subject, min(found.keys)))
+    return Option(found, figure.value * factor, figure.fits(slot) and not is_near_count)
 
 
 def names_taught(bound: BoundPost, chosen: Assertion) -> Iterator[tuple[str, Entry]]:

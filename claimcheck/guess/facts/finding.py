@@ -31,7 +31,6 @@ _RESULT_WORDS = re.compile(r"(?i)result|eval|score|metric|bench|summar|report|ou
 _MOSTLY_OTHER = re.compile(r"(?i)\.(?:txt|out|res|run)(?:\.gz)?$")
 _RANKING = re.compile(rb"\s*\S+[ \t]+[Qq]0[ \t]+\S+[ \t]+\d+[ \t]+\S+")
 _JUDGMENTS = re.compile(r"(?i)qrel|judg(?:e)?ments")
-_PAGES = (".html", ".htm")
 _POSTS = re.compile(r"(?i)\.(?:md|markdown|mdx|qmd|rmd|rst|tex|html?)$|^readme(?:\.txt)?$")
 # These speak of earlier versions, of what is yet to be done, or of other people's work.
 _NOT_RESULTS = re.compile(
@@ -69,12 +68,12 @@ def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], files_read: 
 
     def rank(path: Path) -> tuple[bool, bool, int]:
         is_readme = (path.parent, path.stem.lower()) == (folder, "readme") or path in linked
-        return path.suffix.lower() in _PAGES, not is_readme, len(path.parts)
+        return _is_page(path), not is_readme, len(path.parts)
 
     paths = sorted((path for path in names if path in linked or not _NOT_RESULTS.search(names[path])), key=rank)
     # A page beside a source of its name was made from it.
-    sources = {path.with_suffix("") for path in paths if path.suffix.lower() not in _PAGES}
-    paths = [path for path in paths if path.suffix.lower() not in _PAGES or path.with_suffix("") not in sources]
+    sources = {path.with_suffix("") for path in paths if not _is_page(path)}
+    paths = [path for path in paths if not _is_page(path) or path.with_suffix("") not in sources]
     before = accumulate((path.stat().st_size for path in paths[: _MOST_OPENED - 1]), initial=0)
     opened, posts = sum(size <= _OPENED_BYTES for size in before), dict[Path, OpenPost]()
     for path in paths[:opened]:
@@ -91,9 +90,13 @@ def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], files_read: 
     return [posts[path] for path in found[:_MOST_POSTS]]
 
 
+def _is_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm")
+
+
 def _results_in(post: Post, path: Path) -> int:
     """How many numbers look like results: those with a fraction or a unit, or in a table. An audit's page has none."""
-    numbers = () if path.suffix.lower() in _PAGES and is_audit_page(post.source) else post.every_number()
+    numbers = () if _is_page(path) and is_audit_page(post.source) else post.every_number()
     results = (number for number in numbers if not number.aside)
     return sum(not one.printed.is_whole or bool(one.printed.unit) or one.block.tag == "td" for one in results)
 

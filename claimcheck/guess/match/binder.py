@@ -42,12 +42,15 @@ Changes = Iterator[tuple[Slot, Verdict]]
 @frozen(eq=False, slots=False)
 class BoundPost:
     opened: OpenPost
-    post: Post
     index: FactIndex
     tables: list[SlotTable]
     sentences: list[Sentence]
     verdicts: dict[Slot, Verdict]
     statements: dict[Sentence, list[Statement]]
+
+    @property
+    def post(self) -> Post:
+        return self.opened.post
 
     @cached_property
     def by_number(self) -> dict[Number, Verdict]:
@@ -100,7 +103,7 @@ def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: b
             verdicts[slot] = doubtful(slot, [figure], _OF_ANOTHER_RUN, is_disputed=True)
     while in_doubt := dict(_on_disputed_numbers(verdicts)):
         verdicts |= in_doubt
-    return BoundPost(opened, opened.post, index, tables, sentences, verdicts, statements)
+    return BoundPost(opened, index, tables, sentences, verdicts, statements)
 
 
 def _on_disputed_numbers(verdicts: Mapping[Slot, Verdict]) -> Changes:
