@@ -720,3 +720,38 @@ def test_a_row_and_a_column_may_make_up_one_name():
     write("memory.json", json.dumps(peaks))
     text = "| | Peak RSS (MB) |\n|-|-|\n| Attach | 42.19 |\n| Detach | 39.51 |"
     assert statuses(text, "memory.json") == ["ok", "ok"]
+
+
+MIXED = "| System | Latency |\n|-|-|\n| owl | {} |\n| lark | {} |\n| wren | 1.46 s |\n\n"
+
+
+@pytest.mark.parametrize("rows", ["owl,812.3\nlark,1234.5\nwren,1456.7", "finch,3\nrook,4"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (MIXED.format("**812.3 ms**", "1.23 s") + "The best is in bold.", []),
+        (MIXED.format("812.3 ms", "**1.23 s**") + "The best is in bold.", ["is not below 0.8123"]),
+        (MIXED.format("812.3 ms", "1.23 s") + "Owl has lower latency than lark.", []),
+        (MIXED.format("812.3 ms", "1.23 s") + "Wren has lower latency than owl.", ["is not below"]),
+        ("The wait falls from 1.2 s to 800 ms (1.5x).", []),
+        ("The wait falls from 1.2 s to 800 ms (1.9x).", ["give 1.5x"]),
+    ],
+)
+def test_times_in_two_units_are_compared_in_one(rows, text, expected):
+    found = claimcheck.audit(write("post.md", text), [write("times.csv", f"system,latency_ms\n{rows}\n")]).findings
+    assert len(found) == len(expected)
+    assert all(words in one.summary for words, one in zip(expected, found, strict=True))
+
+
+@pytest.mark.parametrize(("word", "expected"), [("highest", []), ("lowest", ["81.23 is not below 74.56"])])
+def test_a_cell_in_percent_is_ranked_among_the_files_fractions(word, expected):
+    text = "| System | Accuracy |\n|-|-|\n| Nightbird | 81.2 |\n| lark | 79.1 |\n| wren | 74.6 |\n\n"
+    scores = write("scores.csv", "system,accuracy\nowl,0.8123\nlark,0.7911\nwren,0.7456\n")
+    found = claimcheck.audit(write("post.md", f"{text}Nightbird has the {word} accuracy, 81.2."), [scores]).findings
+    assert [one.summary.partition(", but ")[2] for one in found] == expected
+
+
+def test_a_bold_time_has_no_rival_that_is_not_a_time():
+    scores = write("fit.csv", "what,value\nslope,-1.25\nfit_ms,0.3651\noffset,0.1234\n")
+    text = "| | Value |\n|-|-|\n| Slope | -1.25 |\n| Fit (ms) | **0.365** |\n| Offset | 0.123 |\n\nThe best is in bold."
+    assert statuses(text, scores) == ["ok"] * 3

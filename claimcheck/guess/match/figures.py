@@ -98,6 +98,12 @@ class Figure:
         a, b = self.source, other.source
         return bool(a and b and a is not b and a.labels[-1] == b.labels[-1])
 
+    def value_beside(self, other: "Figure") -> float:
+        """In the other's unit, since a post may mix ms with s, and print a file's fractions as percentages."""
+        if self.fact and other.fact and other.fact.value and self.fact.measure is other.fact.measure:
+            return self.fact.value / other.fact.value * other.value
+        return self.value * (_factor(self.unit, other.unit) or 1)
+
     def agrees_with(self, other: "Figure") -> bool:
         """Whether two are one number but for their rounding, in whatever power of ten."""
         return any(math.isclose(self.value, other.value * by, abs_tol=self.slack + other.slack * by) for by in SCALES)

@@ -151,8 +151,9 @@ def _context(slot: Slot) -> str:
 
 
 def _not_ahead(said: str, own: Figure, rival: Figure, direction: int) -> tuple[str, tuple[str, ...]]:
-    summary = f"{said}, but {own.value:.6g} is not {'above' if direction > 0 else 'below'} {rival.value:.6g}"
-    return summary, tuple(f"{side.value:.6g} is {side.described()}" for side in (own, rival))
+    ours, theirs = f"{own.value:.6g}", f"{rival.value_beside(own):.6g}"
+    summary = f"{said}, but {ours} is not {'above' if direction > 0 else 'below'} {theirs}"
+    return summary, (f"{ours} is {own.described()}", f"{theirs} is {rival.described()}")
 
 
 def _cause(facts: Facts, verdict: Verdict, figure: Figure) -> str | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from claimcheck.claims.results import OK, Lead
 from claimcheck.core.formulas import CHANGES, winner_over
-from claimcheck.core.units import usual_direction
+from claimcheck.core.units import conversion, is_physical, usual_direction
 from claimcheck.core.verdicts import verdict_of
 from claimcheck.guess.facts.facts import Fact
 from claimcheck.guess.facts.records import ITEM
@@ -31,8 +31,9 @@ class Contest(NamedTuple):
     @property
     def winner(self) -> Figure | None:
         """The rival that beats it by more than its last digit."""
-        own, rivals, way, reach = self.own, self.rivals, self.own.better, self.slot.reach
-        return winner_over(own, rivals, lambda one: way * one.value, lambda one: abs(one.value - own.value) <= reach)
+        worth = {one: self.own.better * one.value_beside(self.own) for one in (self.own, *self.rivals)}
+        least = worth[self.own] + self.slot.reach
+        return winner_over(self.own, self.rivals, worth.__getitem__, lambda one: worth[one] <= least)
 
 
 def _contests(bound: BoundPost, table: SlotTable, is_row: bool) -> Iterator[Contest]:
@@ -40,7 +41,8 @@ def _contests(bound: BoundPost, table: SlotTable, is_row: bool) -> Iterator[Cont
         for slot in (slot for slot in line if slot.number.is_bold):
             own, is_measure = bound.verdicts[slot].operand, usual_direction(label_unit(slot.labels[not is_row])[0])
             plain = [bound.verdicts[other].operand for other in line if not other.number.is_bold]
-            rivals = [one for one in plain if one.unit == own.unit or own.is_rival(one)]
+            is_plain = not is_physical(own.unit)
+            rivals = [one for one in plain if conversion(one.unit, own.unit) or (is_plain and own.is_rival(one))]
             if rivals := [one for one in rivals if (own.is_rival(one) if own.fact and one.fact else is_measure)]:
                 yield Contest(slot, own, rivals)
 
@@ -81,8 +83,9 @@ def _shown(bound: BoundPost) -> Iterator[tuple[int, str, Figure, Figure]]:
         yield from ((offset, said.words, said.a, said.b) for said in statements if said.direction)
     for contest in (contest for table in bound.tables for contest in contests_of(bound, table) if contest.own.fact):
         (slot, own, rivals), winner = contest, contest.winner
-        if winner or len({own.value > rival.value for rival in rivals if own.value != rival.value}) == 1:
-            yield slot.number.offset, "bold", winner or min(rivals, key=lambda one: abs(one.value - own.value)), own
+        gaps = {one: one.value_beside(own) - own.value for one in rivals}
+        if winner or len({gap > 0 for gap in gaps.values() if gap}) == 1:
+            yield slot.number.offset, "bold", winner or min(gaps, key=lambda one: abs(gaps[one])), own
 
 
 def leads_of(bound: BoundPost) -> list[Lead]:

@@ -159,5 +159,5 @@ def _sums(slot: Slot, sentence: Sentence, first: Slot, second: Slot) -> Iterator
         # Authors write "+12%" for points as well, and that is for a claim to hold against them.
         is_plain = is_marked if printed.unit != PERCENT else other.unit != PERCENT and other.value > 1
         for a, b in [(first, second)] if is_ordered else [(second, first), (first, second)]:
-            falls = b.printed.value < a.printed.value
+            falls = b.printed.value < Figure.printed_at(a).value_beside(Figure.printed_at(b))
             yield changes(slot, words, other.unit == PERCENT, falls), [a, b], is_ordered and is_plain

@@ -43,7 +43,7 @@ class Statement(NamedTuple):
     @property
     def holds(self) -> bool:
         """Authors choose their own test of a verdict, and the best may be a tie."""
-        lead = self.direction * (self.b.value - self.a.value)
+        lead = self.direction * (self.b.value - self.a.value_beside(self.b))
         return self.kind == VERDICT or lead > (0 if self.kind == ORDER else -self.b.slack - 1e-12)
 
 
@@ -218,7 +218,7 @@ class SentenceMeaning:
         for a, b in ((one.figure, other.figure) for one, other in pairs):
             way = direction_of(text[start:end], b.better)[0] or direction_of(wider, b.better)[0]
             in_percent = b.unit == PERCENT or (self.prints_percent and b.unit in (FRACTION, ""))
-            names = changes(slot, text[start:end], in_percent, way < 0 if way else b.value < a.value)
+            names = changes(slot, text[start:end], in_percent, way < 0 if way else b.value < a.value_beside(b))
             found += worked_out(slot, names, [a, b])
         if len(pairs) != 1 or not found:
             # Where its baseline is left open, no value may choose one.
@@ -276,7 +276,7 @@ class SentenceMeaning:
             a, b = (side.figure for side in pairs[0])
             way = direction_of(rest, b.better)[0] or direction_of(sentence.words[: word.start()], b.better)[0]
             is_denied = says("noise", word[0]) or word[0].lower().startswith("no")
-            direction = 0 if is_denied else way or (1 if b.value > a.value else -1)
+            direction = 0 if is_denied else way or (1 if b.value > a.value_beside(b) else -1)
             yield Statement(VERDICT, a, b, direction, word[0], at + len(rest.rstrip()))
 
 
