@@ -755,3 +755,40 @@ def test_a_bold_time_has_no_rival_that_is_not_a_time():
     scores = write("fit.csv", "what,value\nslope,-1.25\nfit_ms,0.3651\noffset,0.1234\n")
     text = "| | Value |\n|-|-|\n| Slope | -1.25 |\n| Fit (ms) | **0.365** |\n| Offset | 0.123 |\n\nThe best is in bold."
     assert statuses(text, scores) == ["ok"] * 3
+
+
+@pytest.mark.parametrize(("steps", "expected"), [("200 → 850", ["fail"]), ("100 → 200 → 850", [])])
+def test_a_change_after_several_steps_may_start_from_any(steps, expected):
+    assert statuses(f"Samples: {steps} (+750%)", long_table(TWO)) == expected
+
+
+def test_one_fitting_neighbour_does_not_say_which_part_of_the_data_a_table_is_of():
+    fast = {"owl": (0.61, 0.53, 0.91), "lark": (0.92, 0.73, 0.83), "wren": (0.64, 0.95, 0.17)}
+    parts = ("fog", "rain", "snow")
+    rows = (f"{name},{part},1.0,{one}\n" for name, own in fast.items() for part, one in zip(parts, own, strict=True))
+    scores = write("summary.csv", "agent,weather,success_rate,on_time\n" + "".join(rows))
+    # The means of rain and snow.
+    cells = "| owl | 100.0% | 72.0% |\n| lark | 100.0% | 78.0% |\n| wren | 100.0% | 56.0% |"
+    assert statuses(f"| Agent | Success rate | On time |\n|-|-|-|\n{cells}", scores) == ["ok"] * 3
+
+
+def test_a_number_that_a_namesake_file_gives_is_not_accused():
+    def answers(right):
+        return "id,correct\n" + "".join(f"q{at},{at < right}\n" for at in range(50))
+
+    files = write("owl.csv", answers(16)), write("owl_api.csv", answers(24)), write("sizes.csv", "name,mb\na,1\nb,2\n")
+    text = "| System | Correct |\n|-|-|\n| owl | {} |"
+    assert [statuses(text.format(value), *files) for value in ("0.320", "0.480", "0.340")] == [["ok"], [], ["fail"]]
+
+
+@pytest.mark.parametrize(("method", "expected"), [("careful", ["fail"]), ("hasty", [])])
+def test_a_column_accuses_only_by_a_figure_with_the_names_that_its_others_share(method, expected):
+    rng = random.Random(3)
+    lines = [[f"{rng.uniform(60, 80):.3f}" for _ in range(4)] for _ in range(12)]
+    methods = ["careful"] * 5 + [method] + ["hasty", "careful"] * 3
+    rows = (f"n{at % 9},{methods[at]},{','.join(line)}\n" for at, line in enumerate(lines))
+    scores = write("sweep.csv", "noise,method,load,wait,size,cost\n" + "".join(rows))
+    lines[5][3] = "71.234"
+    cells = (f"| n{at} | {' | '.join(line)} |" for at, line in enumerate(lines[:6]))
+    text = "| Noise | Load | Wait | Size | Safe cost |\n|-|-|-|-|-|\n" + "\n".join(cells)
+    assert statuses(text, scores) == ["ok"] * 23 + expected

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from attrs import evolve
@@ -17,7 +16,6 @@ from claimcheck.claims.project import Project
 from claimcheck.claims.results import ERROR, FAIL, OK
 from claimcheck.core.check import Judgement
 from claimcheck.core.estimates import NOISE
-from claimcheck.core.formulas import winner_over
 from claimcheck.core.rounding import Kind, Quantity, matches
 from claimcheck.core.units import conversion
 from claimcheck.errors import ClaimcheckError, listing
@@ -164,8 +162,9 @@ def _judge_contest(project: Project, entrants: list[Entrant]) -> Iterator[Findin
     def worth(entrant: Entrant) -> float:
         return direction * entrant.value_in(first.quantity.unit)
 
+    best = max(entrants, key=worth)
     for own in bold:
-        if best := winner_over(own, entrants, worth, partial(_is_tie, own)):
+        if worth(best) > worth(own) and not _is_tie(own, best):
             winner = " → ".join(best.finding.check.runs) or best.finding.check.metric
             is_right = best.judgement.status == OK
             value = best.sighting.number.printed.text if is_right else true_value(best.judgement, best.quantity)

@@ -4,9 +4,9 @@ import ast
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -22,7 +22,6 @@ CALLS = ("min", "max", "mean", "abs")
 _ALLOWED = f"use numbers, terms, brackets, + - * / ** and {', '.join(CALLS)}"
 _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.UAdd, ast.USub)
 _BOXES = 4096
-T = TypeVar("T")
 
 
 class Change(NamedTuple):
@@ -299,12 +298,6 @@ def lead(own: Quantity, other: Quantity, name: str) -> float:
 def rank_of(own: Quantity, others: Mapping[str, Quantity], direction: int) -> Quantity:
     """One more than the number of figures that are better, so that equal ones share a rank: 1, 2, 2, 4."""
     return Quantity(1 + sum(direction * lead(own, one, name) > 0 for name, one in others.items()), Kind.COUNT)
-
-
-def winner_over(bold: T, rivals: Iterable[T], worth: Callable[[T], float], is_tie: Callable[[T], bool]) -> T | None:
-    """The rival that shows a bold cell not to be the best, if any. More `worth` is better."""
-    best = max(rivals, key=worth, default=None)
-    return best if best is not None and worth(best) > worth(bold) and not is_tie(best) else None
 
 
 # What kind of figure a formula gives, so that points never pass as percent, nor percent as points.

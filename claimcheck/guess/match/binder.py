@@ -120,14 +120,16 @@ def _taken_back(index: FactIndex, verdicts: Sequence[Verdict], taken: Container[
     wrong = {one.slot: one.fact for one in plain if one.fact}
     uses = Counter(verdict.fact for verdict in verdicts)
     matched = {slot for slot, fact in wrong.items() if _has_a_match(index, slot, fact)}
-    far = {slot for slot, fact in wrong.items() if Figure.of(fact).times_apart(slot) > _FAR}
+    differing = {one.slot: one.candidates[0] for one in verdicts if one.is_disputed and one.candidates}
+    differing |= {slot: Figure.of(fact) for slot, fact in wrong.items()}
+    far = {slot for slot, figure in differing.items() if figure.times_apart(slot) > _FAR}
     for slot, fact in wrong.items():
         cover, reason = index.names.cover(*(text for text, _ in slot.scope)), None
         if uses[fact] > 1 or fact in taken:
             reason = "its figure may be another number's"
         elif slot in matched or 3 * len(matched) > len(wrong):
             reason = "its words may mean another figure, which matches"
-        elif (slot in far or 2 * len(far) > len(wrong)) and index.has_many_experiments and len(wrong) - len(far) < 3:
+        elif index.has_many_experiments and (near := len(wrong.keys() - far)) < 3 and (slot in far or len(far) > near):
             reason = "it or its table is far from the figures, and the files hold other experiments"
         elif any(is_repeat(axis) and cover[name.number] < 0.9 for name, axis in fact.picked.items()):
             reason = "its figure is of one seed, which no word names"

@@ -119,22 +119,25 @@ class TableMeaning:
             unsaid -= shared if is_open else shared.difference(fact.subgroups)
         return not unsaid
 
-    def _is_held(self, at: Position, side: int) -> bool:
-        return len(self._neighbours(at, side)) >= max(2, 0.4 * len(self._line(at, side)))
+    def _is_held(self, at: Position, side: int, fact: Fact | None = None) -> bool:
+        """Whether much of a line fits, and the fact has each name that all of that line's have."""
+        known = [set(self._known[other].names) for other in self._neighbours(at, side)]
+        is_shown = len(known) >= max(2, 0.4 * len(self._line(at, side)))
+        return is_shown and (not fact or set.intersection(*known) <= set(fact.names))
 
     def _may_accuse(self, at: Position, fact: Fact, is_swapped: bool = False) -> bool:
         """Each label must be the fact's name, or its line must fit. In a swap it may say two idle words more."""
         slot, is_named = self._slots[at], at in self._named and self._named[at].figure.fact is fact
-        for side, label in enumerate(slot.labels):
+        held = [self._is_held(at, side, fact) for side in SIDES]
+        for label in (label for label, is_held in zip(slot.labels, held, strict=True) if not is_held):
             left = self._names.unexplained(label, fact.words)
             is_idle = is_swapped and len(left) <= 2 and left <= set(filter(str.isalpha, self._names.unknown(label)))
-            is_name = (not left or is_idle) and (self._is_said(label, fact) or not telling_words(label) - {"all"})
-            if not (is_name or self._is_held(at, side)):
+            if (left and not is_idle) or (telling_words(label) - {"all"} and not self._is_said(label, fact)):
                 return False
         # Values alone accuse no number of few digits, and none by a few records that may be a summary's lines.
         is_few = not fact.records.is_saved and (fact.n or _FEW_ITEMS) < _FEW_ITEMS
         is_plain = is_named or (slot.is_telling and not is_few and not telling_words(slot.mark))
-        is_in_line = is_named or (self._crossed(at) or fact) is fact
+        is_in_line = is_named or ((is_swapped or any(held)) and (self._crossed(at) or fact) is fact)
         # A row that one kind of file confirms is not held against another, which confirms nothing here.
         is_at_home = any(own.records is fact.records for own in self._guesses.values())
         is_in_line &= is_at_home or self._guesses.keys().isdisjoint(self._line(at, ROW))
@@ -248,8 +251,8 @@ class TableMeaning:
         """A label may only share a word with another system's name, so it must be all of that name."""
         changed = words_in(meant.picked.keys() - fitting.names)
         is_exact = all(meant.words.issuperset(own) for own in map(words_of, slot.labels) if changed.intersection(own))
-        is_far = self._index.has_many_experiments and Figure.of(meant).times_apart(slot) > _FAR
-        return is_exact and not is_far
+        is_apart = meant.files != fitting.files or Figure.of(meant).times_apart(slot) > _FAR
+        return is_exact and not (is_apart and self._index.has_many_experiments)
 
 
 def _clashes(text: str, fact: Fact, titles: Sequence[str]) -> bool:

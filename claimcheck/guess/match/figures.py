@@ -153,13 +153,11 @@ OPERATIONS = CHANGES | {
     "inverseDrop": Change(Kind.RELATIVE, "{0} / {1} − 1", lambda a, b: a / b - 1, divisor=1),
     "mean": Change(Kind.SCORE, "the mean of {all}", lambda *parts: sum(parts) / len(parts)),
 }
-_SHARES = {FRACTION: 1.0, PERCENT: 0.01, POINTS: 0.01}
 
 
 def _factor(source: str, target: str) -> float | None:
-    if {source, target} <= _SHARES.keys():
-        return _SHARES[source] / _SHARES[target]
-    return 1.0 if {source, target} <= {"", FRACTION, COUNT} else conversion(source, target)
+    units = ({FRACTION: None, POINTS: PERCENT}.get(unit, unit) for unit in (source, target))
+    return 1.0 if {source, target} <= {"", FRACTION, COUNT} else conversion(*units)
 
 
 def combined(name: str, operands: Sequence[Figure]) -> Figure | None:

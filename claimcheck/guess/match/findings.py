@@ -172,4 +172,4 @@ def _cause(facts: Facts, verdict: Verdict, figure: Figure) -> str | None:
     alike = sorted((facts.like(figure.fact, {at: None}) for at in range(SHEET) if figure.fact), key=len)
     kinds = (map(Figure.of, own) for own in alike if len(own) > 1)
     rival = verdict.rival or next(explaining.fitting_rivals(kinds, slot.luck, lambda other: other.fits(slot)), None)
-    return f"{printed.text} is {rival.described(False)}" if rival else None
+    return f"{printed.text} is {rival.described(files_of([rival]) != files_of([figure]))}" if rival else None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from claimcheck.claims.results import OK, Lead
-from claimcheck.core.formulas import CHANGES, winner_over
+from claimcheck.core.formulas import CHANGES
 from claimcheck.core.units import conversion, is_physical, usual_direction
 from claimcheck.core.verdicts import verdict_of
 from claimcheck.guess.facts.facts import Fact
@@ -31,9 +31,8 @@ class Contest(NamedTuple):
     @property
     def winner(self) -> Figure | None:
         """The rival that beats it by more than its last digit."""
-        worth = {one: self.own.better * one.value_beside(self.own) for one in (self.own, *self.rivals)}
-        least = worth[self.own] + self.slot.reach
-        return winner_over(self.own, self.rivals, worth.__getitem__, lambda one: worth[one] <= least)
+        lead = {one: self.own.better * (one.value_beside(self.own) - self.own.value) for one in self.rivals}
+        return max((one for one in lead if lead[one] > self.slot.reach), key=lead.__getitem__, default=None)
 
 
 def _contests(bound: BoundPost, table: SlotTable, is_row: bool) -> Iterator[Contest]:

@@ -16,8 +16,6 @@ from claimcheck.guess.facts.names import Scope, words_of
 from claimcheck.guess.facts.sheets import COUNT
 from claimcheck.posts.post import Number
 
-_OF = re.compile(r"\s*(?:/|of|out of)\s*")
-
 
 @define(eq=False, slots=False)
 class Slot:
@@ -101,7 +99,7 @@ def mark_of(text: str, numbers: Sequence[Printed], at: int) -> str:
     for first in (first for first in (at, at - 1) if 0 <= first < len(numbers) - 1):
         left, right = numbers[first : first + 2]
         opening, between = text[numbers[first - 1].end if first else 0 : left.start], text[left.end : right.start]
-        if _OF.fullmatch(between) and left.is_whole and right.is_whole and slashes < 2:
+        if re.fullmatch(r"\s*(?:/|of|out of)\s*", between) and left.is_whole and right.is_whole and slashes < 2:
             return "sum n" if first == at else "n"
         is_bracketed = re.search(r"[(\[]\s*$", opening) and re.match(r"\s*[)\]]", text[right.end :])
         is_opened = is_bracketed or re.search(r"CI:?\s*$", opening)
