@@ -792,3 +792,35 @@ def test_a_column_accuses_only_by_a_figure_with_the_names_that_its_others_share(
     cells = (f"| n{at} | {' | '.join(line)} |" for at, line in enumerate(lines[:6]))
     text = "| Noise | Load | Wait | Size | Safe cost |\n|-|-|-|-|-|\n" + "\n".join(cells)
     assert statuses(text, scores) == ["ok"] * 23 + expected
+
+
+@pytest.mark.parametrize(
+    ("text", "alone", "beside"),
+    [
+        ("Owl has an nDCG@10 of 0.412.", ["fail"], ["fail"]),
+        ("Lark improves nDCG@10 over owl by 27%.", ["fail"], ["fail"]),
+        ("## Owl\n\nnDCG@10: 0.412", ["fail"], []),
+        ("## Owl\n\nnDCG@10: 0.400", ["ok"], ["ok"]),
+    ],
+)
+def test_among_several_experiments_a_sentence_accuses_only_by_its_own_names(text, alone, beside):
+    scores, other = long_table(TWO), write("sizes.csv", "name,mb\na,1\nb,2\n")
+    assert (statuses(text, scores), statuses(text, scores, other)) == (alone, beside)
+
+
+def test_a_programs_output_is_not_accused_by_its_other_lines():
+    scores = write("runs.csv", "system,nodes,edges,solve\nowl,9261,81234,153.42\nlark,1331,10422,174.29\n")
+    lines = "system  nodes  edges  solve\nowl     9261   81234  164.56\nlark    1331   10422  174.29"
+    assert statuses(f"It prints:\n\n```\n{lines}\n```", scores) == ["ok"] * 5
+
+
+@pytest.mark.parametrize(("first", "expected"), [("29,607", ["fail"]), ("~29,607", [])])
+def test_a_sum_on_an_approximate_number_is_not_accused(first, expected):
+    assert statuses(f"Shards: {first} / 50,000 (59.1%)", long_table(TWO)) == expected
+
+
+@pytest.mark.parametrize(("at", "expected"), [(0, 1), (1, 0), (2, 0)])
+def test_a_numbered_paragraph_says_what_bold_means_only_in_the_table_that_it_leads(at, expected):
+    blocks = ["| | Accuracy |\n|-|-|\n| Alder | **61.4%** |\n| Birch | 72.9% |", "| | MB |\n|-|-|\n| Alder | 3.5 |"]
+    blocks.insert(at, "Table 2: The best is in bold.")
+    assert len(claimcheck.audit(write("post.md", "\n\n".join(blocks))).findings) == expected

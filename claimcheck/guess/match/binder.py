@@ -14,7 +14,6 @@ from claimcheck.claims.explaining import last_digit_slip
 from claimcheck.core.check import FAIL, OK
 from claimcheck.errors import count, shorten
 from claimcheck.guess.facts.facts import METRIC, Fact
-from claimcheck.guess.facts.records import is_repeat
 from claimcheck.guess.match.cells import TableMeaning
 from claimcheck.guess.match.derived import derive
 from claimcheck.guess.match.figures import Figure
@@ -124,15 +123,13 @@ def _taken_back(index: FactIndex, verdicts: Sequence[Verdict], taken: Container[
     differing |= {slot: Figure.of(fact) for slot, fact in wrong.items()}
     far = {slot for slot, figure in differing.items() if figure.times_apart(slot) > _FAR}
     for slot, fact in wrong.items():
-        cover, reason = index.names.cover(*(text for text, _ in slot.scope)), None
+        reason = None
         if uses[fact] > 1 or fact in taken:
             reason = "its figure may be another number's"
         elif slot in matched or 3 * len(matched) > len(wrong):
             reason = "its words may mean another figure, which matches"
         elif index.has_many_experiments and (near := len(wrong.keys() - far)) < 3 and (slot in far or len(far) > near):
             reason = "it or its table is far from the figures, and the files hold other experiments"
-        elif any(is_repeat(axis) and cover[name.number] < 0.9 for name, axis in fact.picked.items()):
-            reason = "its figure is of one seed, which no word names"
         elif fact.asked.summary == "mean" and not fact.records.is_saved and fact.names[METRIC].words & _RATES:
             reason = "a rate may be the ratio of two totals, and not the mean of the items' own"
         if reason:

@@ -22,7 +22,7 @@ from claimcheck.posts.tables import NUMBERED
 # A slot's labels are its row's and its column's, in this order.
 ROW, COLUMN = SIDES = 0, 1
 # A longer caption is prose, and may name what its table is not about.
-_TITLE, _NEIGHBOURS, _FEW_ITEMS, _FAR = 80, 3, 10, 2
+_TITLE, _NEIGHBOURS, _FAR = 80, 3, 2
 _EXCLUSIVE = {"sd", "se", "ci"}, {"train", "val", "test"}, {"macro", "micro", "weighted"}, {"error", "accuracy"}
 
 
@@ -40,11 +40,11 @@ class TableMeaning:
         self._guesses = {at: guesses[slot] for at, slot in self._slots.items() if slot in guesses}
         self._named = {at: named for at, slot in self._slots.items() if (named := self._by_name(slot))}
         self._known = {at: fact for at, fact in self._guesses.items() if self._meant(at, fact) == [fact]}
-        # Values show that a table is about the files; or, unless it is code's output, nearly all its labels and sizes.
+        # Values show that a table is about the files; or else nearly all its labels and sizes. Code may print any run.
         near = {at for at, named in self._named.items() if named.figure.times_apart(self._slots[at]) < _FAR}
         share = len(near | self._guesses.keys()) / len(self._slots)
-        is_named = share >= 0.7 and table.grid is not None and not vocabulary.is_elsewhere(table.titles)
-        self._is_about_the_files = is_named or (share >= 0.4 and len(self._guesses) > 1)
+        is_named = share >= 0.7 and not vocabulary.is_elsewhere(table.titles)
+        self._is_about_the_files = bool(table.grid) and (is_named or (share >= 0.4 and len(self._guesses) > 1))
 
     def verdicts(self) -> dict[Slot, Verdict]:
         """Twice, since the cells that the first round confirms teach more."""
@@ -134,9 +134,7 @@ class TableMeaning:
             is_idle = is_swapped and len(left) <= 2 and left <= set(filter(str.isalpha, self._names.unknown(label)))
             if (left and not is_idle) or (telling_words(label) - {"all"} and not self._is_said(label, fact)):
                 return False
-        # Values alone accuse no number of few digits, and none by a few records that may be a summary's lines.
-        is_few = not fact.records.is_saved and (fact.n or _FEW_ITEMS) < _FEW_ITEMS
-        is_plain = is_named or (slot.is_telling and not is_few and not telling_words(slot.mark))
+        is_plain = is_named or (slot.is_telling and not telling_words(slot.mark))
         is_in_line = is_named or ((is_swapped or any(held)) and (self._crossed(at) or fact) is fact)
         # A row that one kind of file confirms is not held against another, which confirms nothing here.
         is_at_home = any(own.records is fact.records for own in self._guesses.values())
@@ -251,8 +249,8 @@ class TableMeaning:
         """A label may only share a word with another system's name, so it must be all of that name."""
         changed = words_in(meant.picked.keys() - fitting.names)
         is_exact = all(meant.words.issuperset(own) for own in map(words_of, slot.labels) if changed.intersection(own))
-        is_apart = meant.files != fitting.files or Figure.of(meant).times_apart(slot) > _FAR
-        return is_exact and not (is_apart and self._index.has_many_experiments)
+        is_apart = (changed and meant.files != fitting.files) or Figure.of(meant).times_apart(slot) > _FAR
+        return is_exact and not (self._index.has_many_experiments and (is_apart or not slot.is_telling))
 
 
 def _clashes(text: str, fact: Fact, titles: Sequence[str]) -> bool:

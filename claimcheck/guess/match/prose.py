@@ -8,6 +8,7 @@ from itertools import pairwise, product
 from claimcheck import limits
 from claimcheck.core.check import FAIL, OK
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
+from claimcheck.guess.facts.facts import METRIC
 from claimcheck.guess.match.figures import Figure, statistic, worked_out
 from claimcheck.guess.match.lookup import Lookup, Named
 from claimcheck.guess.match.readings import SentenceMeaning, Statement, changes
@@ -64,6 +65,9 @@ class Prose:
         fact, cell = self._index.named(lookup), self._cells.named(lookup)
         if (found := fact or cell) and is_physical(lookup.unit) and not is_physical(found.figure.unit):
             return found if any(own.words & {"latency", "time"} for own in found.figure.facts) else None
+        if fact and not cell and self._index.has_many_experiments:  # then a sentence must name its system and metric
+            own, cover = fact.figure.facts[0], self._index.names.cover(*lookup.said)
+            return fact.sure_if(own.picked and all(cover[name.number] for name in (own.names[METRIC], *own.picked)))
         return fact.sure_if(not cell or fact.figure.agrees_with(cell.figure)) if fact else cell
 
     def _named(self, sentence: Sentence, earlier: Sequence[Sentence], lookup: Lookup) -> Named | None:
