@@ -824,3 +824,61 @@ def test_a_numbered_paragraph_says_what_bold_means_only_in_the_table_that_it_lea
     blocks = ["| | Accuracy |\n|-|-|\n| Alder | **61.4%** |\n| Birch | 72.9% |", "| | MB |\n|-|-|\n| Alder | 3.5 |"]
     blocks.insert(at, "Table 2: The best is in bold.")
     assert len(claimcheck.audit(write("post.md", "\n\n".join(blocks))).findings) == expected
+
+
+REWARDS = "model,reward\nowl,-120.5\nlark,-80.2\n"
+TIMES_TAKEN = "model,time_s\nowl,90\nlark,45\nwren,38\n"
+BY_DATA_SET = "model,dataset,accuracy\nowl,news,0.812\nlark,news,0.856\nowl,law,0.643\nlark,law,0.611\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "scores"),
+    [
+        ("Lark has higher reward than owl (-80.2 vs -120.5).", REWARDS),
+        ("Lark has 33% higher reward than owl.", REWARDS),
+        ("The return rose from -10.0 to 5.0 (+150%).", REWARDS),
+        ("Its size fell from 1.00 GB to 256 MB (4.0x).", REWARDS),
+        ("| | F1 |\n|-|-|\n| ash | 81.2% |\n| elm | 85.6% |\n\nElm has higher F1 than ash (85.6% vs 81.2%).", REWARDS),
+        ("| | Time |\n|-|-|\n| owl | 1m 30s |\n| lark | 45s |\n| wren | 38s |", TIMES_TAKEN),
+        ("| | Time |\n|-|-|\n| owl | 1 min 30 s |\n| lark | 45 s |\n| wren | 38 s |", TIMES_TAKEN),
+        (
+            "Best in bold.\n\n| | owl | lark |\n|-|-|-|\n| news | 81.2 | **85.6** |\n| law | **64.3** | 61.1 |",
+            BY_DATA_SET,
+        ),
+        ("Best in bold.\n\n| | Accuracy |\n|-|-|\n| ash | 81.2 |\n| elm | **85.6** |\n| Human | 94.3 |", REWARDS),
+        (
+            "Best in bold.\n\n| | Latency |\n|-|-|\n| owl | 1.2 s |\n| lark | **800 ms** |",
+            "system,latency,unit\nowl,1.2,s\nlark,800,ms\n",
+        ),
+    ],
+)
+def test_what_is_true_does_not_fail(text, scores):
+    assert claimcheck.audit(write("post.md", text), [write("scores.csv", scores)]).findings == ()
+
+
+SPEEDUPS = "| | Latency | Speedup |\n|-|-|-|\n| owl | 1200 ms | 1.00x |\n| lark | 800 ms | {} |"
+CHANGED = "| | Before | After | Change |\n|-|-|-|-|\n| a | 1200 | 800 | 1.50x faster |\n| b | 450 | 280 | 1.61x {} |"
+IN_BRACKETS = "| | Latency |\n|-|-|\n| owl | 1200 ms |\n| lark | 800 ms ({}) |\n| wren | 2400 ms (+100%) |"
+
+
+@pytest.mark.parametrize(
+    ("text", "true", "false", "number"),
+    [(SPEEDUPS, "1.50x", "0.67x", None), (CHANGED, "faster", "slower", "1.61x"), (IN_BRACKETS, "-33%", "+33%", None)],
+)
+def test_a_change_that_is_turned_round_is_not_confirmed(text, true, false, number):
+    scores = write("times.csv", "system,latency_ms\nowl,1200\nlark,800\nwren,2400\n")
+
+    def is_confirmed(said):
+        checks = claimcheck.audit(write("post.md", text.format(said)), [scores]).checks
+        return any(one.status == "ok" and one.published == (number or said) for one in checks)
+
+    assert (is_confirmed(true), is_confirmed(false)) == (True, False)
+
+
+def test_a_rise_among_negative_scores_does_not_pass_as_a_fall():
+    assert statuses("Lark has 33% lower reward than owl.", write("scores.csv", REWARDS)) == []
+
+
+def test_a_change_beside_its_own_pair_is_not_confirmed_by_an_earlier_one():
+    text = "Hits rose from 74.3% to 85.6% (+11.3 pp), and wins from 69.1% to 78.3% (+11.3 pp)."
+    assert statuses(text, long_table(TWO)) == ["ok", "fail"]

@@ -73,7 +73,7 @@ def _note_omissions(account: Account, post: Post, excused: set[Omission]) -> Non
         place = Place(file.name, file.line_at(omission.offset), shorten(omission.text), omission.reason)
         if omission.is_seen:
             account.unlisted.append(place)
-        account.warnings.append(f"{place.post}:{place.line}: '{place.text}' is not checked, since {omission.reason}")
+        account.warnings.append(post.note_on(omission))
 
 
 def _place(number: Number, rule: str | None = None) -> Place:

@@ -31,10 +31,10 @@ from claimcheck.core.units import find_metric
 from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.assertions import entries_of, parts_of
 from claimcheck.guess.facts.finding import FilesRead, likeliest
-from claimcheck.guess.facts.records import Instructions, Records, records_of, records_of_run
+from claimcheck.guess.facts.records import ITEM, Instructions, Records, records_of, records_of_run
 from claimcheck.guess.match.binder import BoundPost, bind, cuts_in
 from claimcheck.guess.match.findings import PostFindings
-from claimcheck.guess.match.leads import leads_of, why_no_leads
+from claimcheck.guess.match.leads import leads_of, shown_ahead
 from claimcheck.guess.match.lookup import FactIndex
 from claimcheck.guess.match.verdicts import NO_DATA
 from claimcheck.importers.formats import ReadOptions, check_options
@@ -203,7 +203,7 @@ def _audit_of(posts: Sequence[PostFindings], files_read: FilesRead, has_files: b
         checks=checks,
         bindings=tuple(binding for one in posts for binding in _bindings(one.bound, one.checks, taken)),
         leads=leads,
-        no_leads=None if leads else why_no_leads([one.bound for one in posts]),
+        no_leads=None if leads else _why_no_leads([one.bound for one in posts]),
         unread_files=unread,
         unlisted=unlisted,
         notes=tuple(dict.fromkeys(notes)),
@@ -254,3 +254,11 @@ def _records(sources: Iterator[Table | Run], instructions: Instructions) -> list
             if plain_name(name) not in known and not find_metric(name, columns):
                 raise ClaimcheckError(f"no file has a column '{name}' for {flag}; {suggest(name, columns)}")
     return records
+
+
+def _why_no_leads(posts: Sequence[BoundPost]) -> str:
+    if not any(ITEM in sheet.records.labels for bound in posts for sheet in bound.index.facts.rows):
+        return "the files have no scores for each item under an id, which a test of two systems needs"
+    if not any(next(shown_ahead(bound), None) for bound in posts):
+        return "no cell in bold, and no gain or comparison in words, was found in the files"
+    return "the figures that the post compares are not means over the same items"

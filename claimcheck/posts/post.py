@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from attrs import define, field, frozen
 
 from claimcheck.core.grammar import Printed
+from claimcheck.errors import shorten
 
 BOLD, CODE, STRUCK, DATE, ITALIC, QUOTED = 1, 2, 4, 8, 16, 32
 # A reference or a citation, which shows nothing, stood after this character or before it.
@@ -161,6 +162,10 @@ class Post:
 
     def file_at(self, offset: int) -> File:
         return self.files[bisect_right(self.files, offset, key=lambda file: file.start) - 1]
+
+    def note_on(self, left: Omission) -> str:
+        file = self.file_at(left.offset)
+        return f"{file.name}:{file.line_at(left.offset)}: '{shorten(left.text)}' is not checked, since {left.reason}"
 
     def place_of(self, block: Block, at: int = 0) -> tuple[str, int]:
         """The file and the line of a block's character."""

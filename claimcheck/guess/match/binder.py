@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from claimcheck import limits
 from claimcheck.claims.explaining import last_digit_slip
 from claimcheck.core.check import FAIL, OK
-from claimcheck.errors import count, shorten
+from claimcheck.errors import count
 from claimcheck.guess.facts.facts import METRIC, Fact
 from claimcheck.guess.match.cells import TableMeaning
 from claimcheck.guess.match.derived import derive
@@ -58,9 +58,7 @@ class BoundPost:
     def omissions(self) -> Iterator[str]:
         """What was not read, or not tried."""
         most = limits.GUESSED_NUMBERS
-        for left in self.post.omissions:
-            file = self.post.file_at(left.offset)
-            yield f"{file.name}:{file.line_at(left.offset)}: '{shorten(left.text)}' is not checked, since {left.reason}"
+        yield from map(self.post.note_on, self.post.omissions)
         if old := sum(verdict.reason == _OF_ANOTHER_RUN for verdict in self.verdicts.values()):
             found = f"{count(old, 'number')} that the files do not give may be of another run"
             yield f"{self.post.name}: {found}; audit this post by name to see them FAIL"

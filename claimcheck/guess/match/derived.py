@@ -15,7 +15,7 @@ from claimcheck.guess.match.figures import MEANT_BY, OPERATIONS, SCALES, Figure,
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import Verdict, doubtful, judged
-from claimcheck.guess.match.vocabulary import any_of, says
+from claimcheck.guess.match.vocabulary import any_of, direction_of, says
 
 CORRECTED = "with Holm's correction"
 # For each cue of a label, the operations that it may mean, the likeliest first.
@@ -70,7 +70,8 @@ def _cues(line: Line) -> set[str]:
     words -= {"sum", "all", "mean"} if len(words - FILLER - _CUED.keys()) > 2 else set()
     words -= {"n"} if all(re.search(r"\bn\s*=\s*\d", text) for text in labels) else set()
     found = words & {*_CUED, *MEANT_BY} | {cue for cue, holds in implied.items() if holds}
-    return found - _VAGUE or found
+    goes_both_ways = {direction_of(slot.mark, 1)[0] for slot in slots if slot.mark and not slot.printed.sign} >= {1, -1}
+    return set() if goes_both_ways else found - _VAGUE or found
 
 
 def _crossing(line: Line, *others: Line) -> Operands:
@@ -116,10 +117,11 @@ def _is_near(slot: Slot, name: str, operands: Sequence[Slot]) -> bool:
 
 
 def _may_be(slot: Slot, figure: Figure) -> bool:
-    """ "4.7%" may be a difference only of percentages, and a time is no quotient."""
+    """ "4.7%" may be a difference only of percentages, and neither a time nor "+4.7%" is a quotient."""
     if figure.operation in _ABSOLUTE:
         return slot.printed.unit != PERCENT or figure.operands[0].unit == PERCENT or abs(figure.operands[0].value) > 1
-    return figure.operation in ("total", "mean") or not is_physical(slot.printed.unit)
+    is_change = figure.operation == "ratio" and slot.printed.sign and slot.printed.unit == PERCENT
+    return figure.operation in ("total", "mean") or not (is_change or is_physical(slot.printed.unit))
 
 
 def _is_as_said(slot: Slot, figure: Figure, named: set[str]) -> bool:
@@ -133,9 +135,10 @@ def _is_as_said(slot: Slot, figure: Figure, named: set[str]) -> bool:
     # A signed change starts from another row than its own, though a fall of what should be low may be given as a gain.
     rows = [own.labels[0] == slot.labels[0] for own in figure.sources]
     first &= not (slot.printed.sign and rows == [True, False] and figure.better >= 0)
+    is_turned = figure.operation == "ratio" and way and rows == [way > 0, way < 0]
     is_beside_a_score = slot.printed.sign and slot.number.block.text[:1].isdigit()
     is_from = {1: first, -1: second, 0: first or second}[way] and (any(rows) or not is_beside_a_score)
-    return is_from and metrics_in(slot.cues & named) <= metrics_in(sides[0] | sides[1])
+    return is_from and not is_turned and metrics_in(slot.cues & named) <= metrics_in(sides[0] | sides[1])
 
 
 def _statistics(line: Line, cues: set[str], others: Sequence[Line], verdicts: Known) -> Iterator[Way]:

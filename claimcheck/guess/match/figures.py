@@ -100,7 +100,7 @@ class Figure:
 
     def value_beside(self, other: "Figure") -> float:
         """In the other's unit, since a post may mix ms with s, and print a file's fractions as percentages."""
-        if self.fact and other.fact and other.fact.value and self.fact.measure is other.fact.measure:
+        if self.fact and other.fact and other.fact.value and not conversion(self.unit, other.unit):
             return self.fact.value / other.fact.value * other.value
         return self.value * (_factor(self.unit, other.unit) or 1)
 
@@ -164,7 +164,8 @@ def combined(name: str, operands: Sequence[Figure]) -> Figure | None:
     """Arithmetic that carries the rounding of each input through. None where it has no meaning."""
     operation, unit = OPERATIONS[name], operands[0].unit
     factors = [_factor(operand.unit, unit) for operand in operands]
-    if not all(factors) and operation.kind is not Kind.RATIO:
+    is_negative = operation.divisor is not None and operands[operation.divisor].value < 0
+    if is_negative or (not all(factors) and operation.kind is not Kind.RATIO):
         return None
     values = [operand.value * (factor or 1) for operand, factor in zip(operands, factors, strict=True)]
     slacks = [operand.slack * (factor or 1) for operand, factor in zip(operands, factors, strict=True)]

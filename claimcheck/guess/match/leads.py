@@ -1,7 +1,7 @@
 """What a post shows to be ahead, in bold or as a stated gain, and whether that lead is more than noise."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from claimcheck.claims.results import OK, Lead
@@ -9,7 +9,6 @@ from claimcheck.core.formulas import CHANGES
 from claimcheck.core.units import conversion, is_physical, usual_direction
 from claimcheck.core.verdicts import verdict_of
 from claimcheck.guess.facts.facts import Fact
-from claimcheck.guess.facts.records import ITEM
 from claimcheck.guess.match.binder import BoundPost
 from claimcheck.guess.match.figures import Figure, items_of
 from claimcheck.guess.match.grids import SlotTable
@@ -19,6 +18,7 @@ from claimcheck.posts.tables import NUMBERED, label_unit
 
 _BEST = r"(?i)\bbold\w*\b[^.\n]{0,40}\b(?:best|winner)|\b(?:best|winner)\b[^.\n]{0,60}\bbold"
 _SIGNIFICANT = r"(?i)bold[^.\n]{0,60}signific|signific[^.\n]{0,60}bold"
+_CEILING = r"(?i)\b(?:humans?|oracle|upper.bound)\b"
 
 
 class Contest(NamedTuple):
@@ -48,7 +48,8 @@ def _contests(bound: BoundPost, table: SlotTable, is_row: bool) -> Iterator[Cont
 
 def contests_of(bound: BoundPost, table: SlotTable) -> list[Contest]:
     """Systems run down a table or across it, and not both: two data sets may number their items alike."""
-    return max((list(_contests(bound, table, is_row)) for is_row in (False, True)), key=len)
+    ways = (list(_contests(bound, table, is_row)) for is_row in (False, True))
+    return max(ways, key=lambda contests: (len(contests), sum(not contest.winner for contest in contests)))
 
 
 def best_in_bold(bound: BoundPost, table: SlotTable) -> list[Contest]:
@@ -70,10 +71,11 @@ def misplaced_bold(bound: BoundPost) -> Iterator[tuple[Slot, Figure, Figure]]:
     for contests in (best_in_bold(bound, table) for table in tables):
         for contest in contests:
             if (winner := contest.winner) and sum(other.rivals == contest.rivals for other in contests) == 1:
-                yield contest.slot, contest.own, winner
+                labels = " ".join(label for source in winner.sources for label in source.labels)
+                yield from () if re.search(_CEILING, labels) else [(contest.slot, contest.own, winner)]
 
 
-def _shown(bound: BoundPost) -> Iterator[tuple[int, str, Figure, Figure]]:
+def shown_ahead(bound: BoundPost) -> Iterator[tuple[int, str, Figure, Figure]]:
     """Where in the post b is shown to be ahead of a, and by which words."""
     for slot, verdict in bound.verdicts.items():
         if verdict.status == OK and (figure := verdict.figure) and figure.operation in CHANGES:
@@ -94,7 +96,7 @@ def leads_of(bound: BoundPost) -> list[Lead]:
 
     found: dict[frozenset[Fact], Lead] = {}
     # Within a line, a number comes before words that say the same.
-    for offset, shown, a, b in sorted(_shown(bound), key=lambda one: bound.post.source.count("\n", 0, one[0])):
+    for offset, shown, a, b in sorted(shown_ahead(bound), key=lambda one: bound.post.source.count("\n", 0, one[0])):
         if a.fact and b.fact and a.is_rival(b) and (items := items_of(a.fact, b.fact)):
             file, about = bound.post.file_at(offset), (name(a.fact, b.fact), name(b.fact, a.fact), b.fact.asked.metric)
             (low, high), place = items.interval(), (file.name, file.line_at(offset))
@@ -102,11 +104,3 @@ def leads_of(bound: BoundPost) -> list[Lead]:
             lead = Lead(*place, *about, items.centre, low, high, verdict_of(items), items.n, *told)
             found.setdefault(frozenset((a.fact, b.fact)), lead)
     return list(found.values())
-
-
-def why_no_leads(posts: Sequence[BoundPost]) -> str:
-    if not any(ITEM in sheet.records.labels for bound in posts for sheet in bound.index.facts.rows):
-        return "the files have no scores for each item under an id, which a test of two systems needs"
-    if not any(next(_shown(bound), None) for bound in posts):
-        return "no cell in bold, and no gain or comparison in words, was found in the files"
-    return "the figures that the post compares are not means over the same items"

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from itertools import pairwise, product
 
 from claimcheck import limits
-from claimcheck.core.check import FAIL, OK
+from claimcheck.core.check import OK
 from claimcheck.core.units import PERCENT, POINTS, TIMES, is_physical
 from claimcheck.guess.facts.facts import METRIC
 from claimcheck.guess.match.figures import Figure, statistic, worked_out
@@ -136,7 +136,7 @@ class Prose:
 
     def _sum(self, slot: Slot, sentence: Sentence) -> Verdict | None:
         """Only a number that the words tie to a pair can FAIL. One that stands near a pair can be confirmed by it."""
-        text, start, found = sentence.block.text, slot.printed.start, []
+        text, start, found = sentence.block.text, slot.printed.start, list[Verdict]()
         others = (other for other in sentence.slots if other is not slot and other.mark in ("", "n", "sum n"))
         for first, second in pairwise(other for other in others if abs(other.printed.start - start) < 3 * _NEAR):
             is_after = start > second.printed.start
@@ -144,10 +144,10 @@ class Prose:
             is_tied = is_after and re.fullmatch(_TIED, gap) and re.match(r"\s*(?:[),.;）]|$)", sentence.after(slot))
             for operations, pair, is_pair in _sums(slot, sentence, first, second) if len(gap) < _NEAR else ():
                 figures = worked_out(slot, operations, [self._verdicts[other].operand for other in pair])
-                is_sure = bool(is_tied and is_pair)
-                if figures and (is_sure or figures[0].luck_at(slot) < 0.25):
-                    found.append(judged(slot, figures, is_sure and figures[0].times_apart(slot) < 5))
-        return next((verdict for status in (OK, FAIL) for verdict in found if verdict.status == status), None)
+                if figures and is_tied and is_pair:
+                    return judged(slot, figures, figures[0].times_apart(slot) < 5)
+                found += [judged(slot, figures, False)] if figures and figures[0].luck_at(slot) < 0.25 else []
+        return next((verdict for verdict in found if verdict.status == OK), None)
 
 
 def _sums(slot: Slot, sentence: Sentence, first: Slot, second: Slot) -> Iterator[tuple[list[str], list[Slot], bool]]:

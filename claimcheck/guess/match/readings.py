@@ -143,8 +143,8 @@ class SentenceMeaning:
             joint = runs and _JOINED.match(self.sentence.masked, runs[-1][-1].printed.end)
             runs += [[*runs.pop(), slot] if joint and joint.end() == slot.printed.start else [slot]]
         for run in runs:
-            found = self._in_turn(run) or map(self._score, run)
-            self.figures |= {slot: named for slot, named in zip(run, found, strict=True) if named}
+            found = self._in_turn(run) or list(map(self._score, run))
+            self.figures |= {slot: named.sure_if(all(found)) for slot, named in zip(run, found, strict=True) if named}
         for first, second in pairwise(slots):
             self._read_sides(first, second)
 
@@ -224,9 +224,9 @@ class SentenceMeaning:
             # Where its baseline is left open, no value may choose one.
             return Named(found, False) if found and not any(figure.fits(slot) for figure in found) else None
         self.pair, self.compares = pairs[0], True
-        # In "A (−3%) trails B (+5%)", each is against a third system.
+        # In "A (−3%) trails B (+5%)", each is against a third system. Among negative scores, a sign is no change.
         is_direct = len(re.findall(rf"{NAME}\s?\({NUMBER}+\)", masked)) < 2 or masked[printed.start - 1] != "("
-        return Named(found, is_direct and all(side.is_sure for side in pairs[0]))
+        return Named(found, is_direct and all(side.is_sure and side.figure.value >= 0 for side in pairs[0]))
 
     def _companion(self, slot: Slot, kind: str, anchor: Named | None) -> Named | None:
         """A spread, an interval, a test or a count: of the score or the change before it, or of the comparison."""

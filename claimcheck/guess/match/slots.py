@@ -101,6 +101,8 @@ def mark_of(text: str, numbers: Sequence[Printed], at: int) -> str:
         opening, between = text[numbers[first - 1].end if first else 0 : left.start], text[left.end : right.start]
         if re.fullmatch(r"\s*(?:/|of|out of)\s*", between) and left.is_whole and right.is_whole and slashes < 2:
             return "sum n" if first == at else "n"
+        if is_time(right.unit) and (left.unit or left.problem) and not between.strip():
+            return "part"  # "1 min 30 s"
         is_bracketed = re.search(r"[(\[]\s*$", opening) and re.match(r"\s*[)\]]", text[right.end :])
         is_opened = is_bracketed or re.search(r"CI:?\s*$", opening)
         if left.value <= right.value and is_opened and between.strip() in (",", ";", "to", "-", "–", "—"):
