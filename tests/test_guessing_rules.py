@@ -882,3 +882,26 @@ def test_a_rise_among_negative_scores_does_not_pass_as_a_fall():
 def test_a_change_beside_its_own_pair_is_not_confirmed_by_an_earlier_one():
     text = "Hits rose from 74.3% to 85.6% (+11.3 pp), and wins from 69.1% to 78.3% (+11.3 pp)."
     assert statuses(text, long_table(TWO)) == ["ok", "fail"]
+
+
+SPLITS = "| | Count |\n|-|-|\n| Seen | 7000 |\n| Unseen | 3000 |\n| Features | 30 |\n| Total | {} |"
+GAINS = "| | Before | After | Improvement |\n|-|-|-|-|\n| Accuracy | 0.800 | 0.880 | +10.0% |\n"
+GAINS += "| Recall | 0.750 | 0.810 | +8.0% |\n| {} | 0.400 | 0.300 | +25.0% |"
+
+
+@pytest.mark.parametrize(
+    ("text", "true", "false"),
+    [
+        ("## {}\n\n- Accuracy: 0.9356", "Training", "Results"),
+        ("## {}\n\n- Accuracy: 0.9356", "Cross-validation", "Results"),
+        ("**{}**\n\n- Accuracy: 0.9356", "Another lab", "Results"),
+        ("RMSE improved from 412 to 309 ({}%).", "+25", "-35"),
+        (GAINS, "RMSE", "F1"),
+        ("It peaked at epoch {}/50 (92.4%).", "18", "45"),
+        ("The score rose from 81.2 to 87.4 (+{}).", "6.2%", "5.2 points"),
+        (SPLITS, "10000", "10100"),
+    ],
+)
+def test_what_may_be_true_is_left_and_its_like_that_cannot_be_fails(text, true, false):
+    scores = write("metrics.json", '{"accuracy": 0.8812, "f1": 0.8692}')
+    assert ["fail" in statuses(text.format(one), scores) for one in (true, false)] == [False, True]

@@ -71,8 +71,7 @@ def misplaced_bold(bound: BoundPost) -> Iterator[tuple[Slot, Figure, Figure]]:
     for contests in (best_in_bold(bound, table) for table in tables):
         for contest in contests:
             if (winner := contest.winner) and sum(other.rivals == contest.rivals for other in contests) == 1:
-                labels = " ".join(label for source in winner.sources for label in source.labels)
-                yield from () if re.search(_CEILING, labels) else [(contest.slot, contest.own, winner)]
+                yield from () if re.search(_CEILING, winner.described(False)) else [(contest.slot, contest.own, winner)]
 
 
 def shown_ahead(bound: BoundPost) -> Iterator[tuple[int, str, Figure, Figure]]:
@@ -99,8 +98,7 @@ def leads_of(bound: BoundPost) -> list[Lead]:
     for offset, shown, a, b in sorted(shown_ahead(bound), key=lambda one: bound.post.source.count("\n", 0, one[0])):
         if a.fact and b.fact and a.is_rival(b) and (items := items_of(a.fact, b.fact)):
             file, about = bound.post.file_at(offset), (name(a.fact, b.fact), name(b.fact, a.fact), b.fact.asked.metric)
-            (low, high), place = items.interval(), (file.name, file.line_at(offset))
-            told = shown, file.column_at(offset)
-            lead = Lead(*place, *about, items.centre, low, high, verdict_of(items), items.n, *told)
+            place, told = (file.name, file.line_at(offset)), (shown, file.column_at(offset))
+            lead = Lead(*place, *about, items.centre, *items.interval(), verdict_of(items), items.n, *told)
             found.setdefault(frozenset((a.fact, b.fact)), lead)
     return list(found.values())

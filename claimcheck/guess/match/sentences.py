@@ -135,8 +135,8 @@ def sentences_of(post: Post, vocabulary: Vocabulary, taken: Collection[Number]) 
         if block.aside or block.tag == "pre" or (block.tag in ("td", "th") and not numbers):
             continue
         # What leads into a list is said of each of its items.
-        is_led = last and (block.tag == "li" or last.block is previous) and last.words.rstrip().endswith(":")
-        lead = last if is_led else None
+        cue = r"[:\w]\s*$" if last and (last.block.tag, block.tag) == ("p", "li") else r":\s*$"
+        lead = last if last and (block.tag == "li" or last.block is previous) and re.search(cue, last.words) else None
         characters = list(block.text.replace("\n", " "))
         for printed in (number.printed for number in numbers):
             if printed.unit or not printed.is_whole or len(printed.digits) > 2:

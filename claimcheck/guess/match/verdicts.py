@@ -69,8 +69,9 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
     printed, value = slot.printed, figure.value * factor
     gap, slack = abs(value - printed.value) - slot.reach, (figure.slack + abs(figure.skew)) * factor
     zeros = printed.is_whole and printed.unit != PERCENT and re.search(r"(?<=\d[1-9])00+$", f"{printed.value:.0f}")
-    is_unsigned = slot.in_table and figure.operation and value < 0 < printed.value and not printed.sign
+    is_turned = figure.operation and value < 0 < printed.value
     is_no_share = printed.unit == PERCENT and abs(printed.value) <= 100 < abs(value)
+    parts = [one.value for one in figure.operands if figure.operation == "total"]
     excuses = {
         "a bound may be a setting, as in 'at 50% or more'": printed.bound,
         "it has more digits than the file that would confirm it": gap <= slack * 0.99,
@@ -78,7 +79,9 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
         "a bare 0 may stand for a setting, or for none": slot.is_count and not printed.value,
         "it is a percentage, and the figure that it seems to be about is not": is_no_share,
         "its zeros may stand for digits that were left out": zeros and gap < 10 ** len(zeros[0]) / 2,
-        "a table may print a gap without its sign": is_unsigned,
+        "a table may print a gap without its sign": is_turned and slot.in_table and not printed.sign,
+        "its + may mean better": is_turned and printed.sign and figure.better < (0 if "delta" in slot.cues else 1),
+        "one of its rows may be no part of it": any(abs(value - one - printed.value) <= slot.reach for one in parts),
         "it is given as approximate": printed.hedged and not 0.25 < gap / (abs(printed.value) + slot.reach) < 5,
     }
     return next((excuse for excuse, holds in excuses.items() if holds), None)

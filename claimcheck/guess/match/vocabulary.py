@@ -46,9 +46,9 @@ KNOWN = {
 }
 # These say that numbers may be of another experiment, or are denied. They matter where words need not be understood.
 WORDING = KNOWN | {
-    "elsewhere": r"if|would|could|should|might|will|expect\w*|targets?|goals?|aims?|hope|suppose|e\.g|for example|et al"
+    "elsewhere": r"if|\w+ould|might|will|expect\w*|targets?|goals?|aims?|hope|suppose|e\.g|for example|et al|old"
     r"|previous\w*|prior|earlier|original\w*|report(?:s|ed)|literature|published|threshold|cut-?off|ablations?|subset"
-    r"|split|seed \d+|same \d+|without|excluding|dev|validation|held-?out|papers?|estimated?|before|old",
+    r"|split|(?:seed|same) \d+|without|exclud\w+|dev|training|[\w-]*validation|held-?out|papers?|estimated?|before",
     "negation": r"not|never|cannot|\w+n['’]t|neither|nor|no longer|untrue|false that|fails? to|instead of|rather than"
     r"|hardly|scarcely|myth|far from|short of|nowhere|(?:has|have|had) no|no(?= gain| improvement| drop| loss| change)",
     "whole": r"overall|all|average|macro",
