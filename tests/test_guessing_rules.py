@@ -837,7 +837,6 @@ BY_DATA_SET = "model,dataset,accuracy\nowl,news,0.812\nlark,news,0.856\nowl,law,
         ("Lark has higher reward than owl (-80.2 vs -120.5).", REWARDS),
         ("Lark has 33% higher reward than owl.", REWARDS),
         ("The return rose from -10.0 to 5.0 (+150%).", REWARDS),
-        ("Its size fell from 1.00 GB to 256 MB (4.0x).", REWARDS),
         ("| | F1 |\n|-|-|\n| ash | 81.2% |\n| elm | 85.6% |\n\nElm has higher F1 than ash (85.6% vs 81.2%).", REWARDS),
         ("| | Time |\n|-|-|\n| owl | 1m 30s |\n| lark | 45s |\n| wren | 38s |", TIMES_TAKEN),
         ("| | Time |\n|-|-|\n| owl | 1 min 30 s |\n| lark | 45 s |\n| wren | 38 s |", TIMES_TAKEN),
@@ -905,3 +904,12 @@ GAINS += "| Recall | 0.750 | 0.810 | +8.0% |\n| {} | 0.400 | 0.300 | +25.0% |"
 def test_what_may_be_true_is_left_and_its_like_that_cannot_be_fails(text, true, false):
     scores = write("metrics.json", '{"accuracy": 0.8812, "f1": 0.8692}')
     assert ["fail" in statuses(text.format(one), scores) for one in (true, false)] == [False, True]
+
+
+@pytest.mark.parametrize(("size", "last"), [(3, []), (12, ["fail"])])
+def test_values_alone_accuse_by_no_mean_of_a_few_records(size, last):
+    rng = random.Random(5)
+    scores = {name: [round(rng.uniform(0.3, 0.7), 4) for _ in range(size)] for name in ("owl", "lark", "wren", "rook")}
+    means = {name: np.mean(own) + 0.02 * (name == "rook") for name, own in scores.items()}
+    rows = "\n".join(f"| {name} | {mean:.4f} |" for name, mean in means.items())
+    assert statuses(f"| | Quality |\n|-|-|\n{rows}", long_table(scores)) == ["ok"] * 3 + last

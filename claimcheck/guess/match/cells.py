@@ -21,8 +21,8 @@ from claimcheck.posts.tables import NUMBERED
 
 # A slot's labels are its row's and its column's, in this order.
 ROW, COLUMN = SIDES = 0, 1
-# A longer caption is prose, and may name what its table is not about.
-_TITLE, _NEIGHBOURS, _FAR = 80, 3, 2
+# A longer caption is prose, and may name what its table is not about. Of a few records, authors often drop one.
+_TITLE, _NEIGHBOURS, _FEW_ITEMS, _FAR = 80, 3, 10, 2
 _EXCLUSIVE = {"sd", "se", "ci"}, {"train", "val", "test"}, {"macro", "micro", "weighted"}, {"error", "accuracy"}
 
 
@@ -134,7 +134,8 @@ class TableMeaning:
             is_idle = is_swapped and len(left) <= 2 and left <= set(filter(str.isalpha, self._names.unknown(label)))
             if (left and not is_idle) or (telling_words(label) - {"all"} and not self._is_said(label, fact)):
                 return False
-        is_plain = is_named or (slot.is_telling and not telling_words(slot.mark))
+        is_of_few = not fact.records.is_saved and (fact.n or _FEW_ITEMS) < _FEW_ITEMS
+        is_plain = is_named or (slot.is_telling and not is_of_few and not telling_words(slot.mark))
         is_in_line = is_named or ((is_swapped or any(held)) and (self._crossed(at) or fact) is fact)
         # A row that one kind of file confirms is not held against another, which confirms nothing here.
         is_at_home = any(own.records is fact.records for own in self._guesses.values())

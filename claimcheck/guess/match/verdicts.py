@@ -101,5 +101,4 @@ def _leeway(figure: Figure) -> float:
     is_count, printed = name == "total" or any(slot.mark for slot in slots), map(Figure.printed_at, slots)
     blurred = [one if is_count else evolve(one, slack=slot.reach) for one, slot in zip(printed, slots, strict=True)]
     is_loose = any(slot.printed.hedged or re.search("[↑↓▲▼]", slot.printed.text) for slot in slots)
-    is_loose |= len({one.unit for one in figure.operands if one.unit.endswith("B")}) > 1  # a GB may be 1,024 MB
     return rounded.slack if (rounded := combined(name, blurred)) and not is_loose else math.inf
