@@ -913,3 +913,16 @@ def test_values_alone_accuse_by_no_mean_of_a_few_records(size, last):
     means = {name: np.mean(own) + 0.02 * (name == "rook") for name, own in scores.items()}
     rows = "\n".join(f"| {name} | {mean:.4f} |" for name, mean in means.items())
     assert statuses(f"| | Quality |\n|-|-|\n{rows}", long_table(scores)) == ["ok"] * 3 + last
+
+
+@pytest.mark.parametrize(("header", "expected"), [("Drawdown", []), ("Late drawdown", ["fail"] * 3)])
+def test_a_label_overrules_a_metric_that_fits_only_by_a_word_that_it_lacks(header, expected):
+    rows = "owl,0.9825,0.9751,0.9512\nlark,0.8953,0.8617,0.8419\nwren,0.7468,0.7123,0.7019"
+    scores = write("own.csv", f"system,deep_drawdown,drawdown,late_drawdown\n{rows}\n")
+    text = f"| | {header} |\n|-|-|\n| owl | 0.9825 |\n| lark | 0.8953 |\n| wren | 0.7468 |"
+    assert [one for one in statuses(text, scores) if one == "fail"] == expected
+
+
+def test_one_multiple_in_a_row_does_not_make_the_row_one_of_ratios():
+    rows = "| owl | 4.7084 | 9.98 | 10.47x |\n| lark | 2.9938 | 15.69 | 6.66x |\n| wren | 0.4498 | 104.46 | 1.00x |"
+    assert "fail" not in statuses(f"| Engine | ms/op | MB/s | rel |\n|-|-|-|-|\n{rows}", long_table(TWO))

@@ -247,11 +247,11 @@ class TableMeaning:
         return doubtful(slot, [own, *figures[:1]], "a figure matches, but its words name another", is_disputed=True)
 
     def _outranks(self, slot: Slot, meant: Fact, fitting: Fact) -> bool:
-        """A label may only share a word with another system's name, so it must be all of that name."""
-        changed = words_in(meant.picked.keys() - fitting.names)
+        """A label must be all of another system's name, or have a word that the metric which fits is lacking."""
+        changed, lacking = words_in(meant.picked.keys() - fitting.names), slot.cues & (meant.words - fitting.words)
         is_exact = all(meant.words.issuperset(own) for own in map(words_of, slot.labels) if changed.intersection(own))
         is_apart = (changed and meant.files != fitting.files) or Figure.of(meant).times_apart(slot) > _FAR
-        return is_exact and not (self._index.has_many_experiments and (is_apart or not slot.is_telling))
+        return is_exact and bool(changed or lacking) and not (is_apart and self._index.has_many_experiments)
 
 
 def _clashes(text: str, fact: Fact, titles: Sequence[str]) -> bool:

@@ -62,10 +62,10 @@ def derive(table: SlotTable, verdicts: dict[Slot, Verdict]) -> None:
 def _cues(line: Line) -> set[str]:
     """The known words that all of a line's slots have, and those that their signs and units stand for."""
     slots, labels = list(line.values()), [" ".join(slot.labels) for slot in line.values()]
-    words, units = set(frozenset.intersection(*(slot.cues for slot in slots))), {slot.printed.unit for slot in slots}
+    words, units = set(frozenset.intersection(*(slot.cues for slot in slots))), [slot.printed.unit for slot in slots]
     implied = {kind: all(says(kind, text) for text in labels) for kind in ("wins", "losses", "ties")}
     implied["delta"] = 2 * sum(bool(slot.printed.sign) for slot in slots) >= len(slots) or POINTS in units
-    implied |= {"ratio": TIMES in units, "pvalue": "p" in words, "percent": units == {PERCENT}}
+    implied |= {"ratio": 2 * units.count(TIMES) >= len(units), "pvalue": "p" in words, "percent": {*units} == {PERCENT}}
     # "Total" adds up other lines; "Total chunks in the full set" is a name, and "(n=32)" a remark.
     words -= {"sum", "all", "mean"} if len(words - FILLER - _CUED.keys()) > 2 else set()
     words -= {"n"} if all(re.search(r"\bn\s*=\s*\d", text) for text in labels) else set()
