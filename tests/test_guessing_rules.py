@@ -757,11 +757,6 @@ def test_a_bold_time_has_no_rival_that_is_not_a_time():
     assert statuses(text, scores) == ["ok"] * 3
 
 
-@pytest.mark.parametrize(("steps", "expected"), [("200 → 850", ["fail"]), ("100 → 200 → 850", [])])
-def test_a_change_after_several_steps_may_start_from_any(steps, expected):
-    assert statuses(f"Samples: {steps} (+750%)", long_table(TWO)) == expected
-
-
 def test_one_fitting_neighbour_does_not_say_which_part_of_the_data_a_table_is_of():
     fast = {"owl": (0.61, 0.53, 0.91), "lark": (0.92, 0.73, 0.83), "wren": (0.64, 0.95, 0.17)}
     parts = ("fog", "rain", "snow")
@@ -779,19 +774,6 @@ def test_a_number_that_a_namesake_file_gives_is_not_accused():
     files = write("owl.csv", answers(16)), write("owl_api.csv", answers(24)), write("sizes.csv", "name,mb\na,1\nb,2\n")
     text = "| System | Correct |\n|-|-|\n| owl | {} |"
     assert [statuses(text.format(value), *files) for value in ("0.320", "0.480", "0.340")] == [["ok"], [], ["fail"]]
-
-
-@pytest.mark.parametrize(("method", "expected"), [("careful", ["fail"]), ("hasty", [])])
-def test_a_column_accuses_only_by_a_figure_with_the_names_that_its_others_share(method, expected):
-    rng = random.Random(3)
-    lines = [[f"{rng.uniform(60, 80):.3f}" for _ in range(4)] for _ in range(12)]
-    methods = ["careful"] * 5 + [method] + ["hasty", "careful"] * 3
-    rows = (f"n{at % 9},{methods[at]},{','.join(line)}\n" for at, line in enumerate(lines))
-    scores = write("sweep.csv", "noise,method,load,wait,size,cost\n" + "".join(rows))
-    lines[5][3] = "71.234"
-    cells = (f"| n{at} | {' | '.join(line)} |" for at, line in enumerate(lines[:6]))
-    text = "| Noise | Load | Wait | Size | Safe cost |\n|-|-|-|-|-|\n" + "\n".join(cells)
-    assert statuses(text, scores) == ["ok"] * 23 + expected
 
 
 @pytest.mark.parametrize(
@@ -814,18 +796,6 @@ def test_a_programs_output_is_not_accused_by_its_other_lines():
     assert statuses(f"It prints:\n\n```\n{lines}\n```", scores) == ["ok"] * 5
 
 
-@pytest.mark.parametrize(("first", "expected"), [("29,607", ["fail"]), ("~29,607", [])])
-def test_a_sum_on_an_approximate_number_is_not_accused(first, expected):
-    assert statuses(f"Shards: {first} / 50,000 (59.1%)", long_table(TWO)) == expected
-
-
-@pytest.mark.parametrize(("at", "expected"), [(0, 1), (1, 0), (2, 0)])
-def test_a_numbered_paragraph_says_what_bold_means_only_in_the_table_that_it_leads(at, expected):
-    blocks = ["| | Accuracy |\n|-|-|\n| Alder | **61.4%** |\n| Birch | 72.9% |", "| | MB |\n|-|-|\n| Alder | 3.5 |"]
-    blocks.insert(at, "Table 2: The best is in bold.")
-    assert len(claimcheck.audit(write("post.md", "\n\n".join(blocks))).findings) == expected
-
-
 REWARDS = "model,reward\nowl,-120.5\nlark,-80.2\n"
 TIMES_TAKEN = "model,time_s\nowl,90\nlark,45\nwren,38\n"
 BY_DATA_SET = "model,dataset,accuracy\nowl,news,0.812\nlark,news,0.856\nowl,law,0.643\nlark,law,0.611\n"
@@ -844,7 +814,6 @@ BY_DATA_SET = "model,dataset,accuracy\nowl,news,0.812\nlark,news,0.856\nowl,law,
             "Best in bold.\n\n| | owl | lark |\n|-|-|-|\n| news | 81.2 | **85.6** |\n| law | **64.3** | 61.1 |",
             BY_DATA_SET,
         ),
-        ("Best in bold.\n\n| | Accuracy |\n|-|-|\n| ash | 81.2 |\n| elm | **85.6** |\n| Human | 94.3 |", REWARDS),
         (
             "Best in bold.\n\n| | Latency |\n|-|-|\n| owl | 1.2 s |\n| lark | **800 ms** |",
             "system,latency,unit\nowl,1.2,s\nlark,800,ms\n",

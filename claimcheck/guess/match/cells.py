@@ -21,7 +21,7 @@ from claimcheck.posts.tables import NUMBERED
 
 # A slot's labels are its row's and its column's, in this order.
 ROW, COLUMN = SIDES = 0, 1
-# A longer caption is prose, and may name what its table is not about. Of a few records, authors often drop one.
+# A longer caption is prose, and may name what its table is not about.
 _TITLE, _NEIGHBOURS, _FEW_ITEMS, _FAR = 80, 3, 10, 2
 _EXCLUSIVE = {"sd", "se", "ci"}, {"train", "val", "test"}, {"macro", "micro", "weighted"}, {"error", "accuracy"}
 
@@ -119,21 +119,19 @@ class TableMeaning:
             unsaid -= shared if is_open else shared.difference(fact.subgroups)
         return not unsaid
 
-    def _is_held(self, at: Position, side: int, fact: Fact | None = None) -> bool:
-        """Whether much of a line fits, and the fact has each name that all of that line's have."""
-        known = [set(self._known[other].names) for other in self._neighbours(at, side)]
-        is_shown = len(known) >= max(2, 0.4 * len(self._line(at, side)))
-        return is_shown and (not fact or set.intersection(*known) <= set(fact.names))
+    def _is_held(self, at: Position, side: int) -> bool:
+        return len(self._neighbours(at, side)) >= max(2, 0.4 * len(self._line(at, side)))
 
     def _may_accuse(self, at: Position, fact: Fact, is_swapped: bool = False) -> bool:
         """Each label must be the fact's name, or its line must fit. In a swap it may say two idle words more."""
         slot, is_named = self._slots[at], at in self._named and self._named[at].figure.fact is fact
-        held = [self._is_held(at, side, fact) for side in SIDES]
+        held = [self._is_held(at, side) for side in SIDES]
         for label in (label for label, is_held in zip(slot.labels, held, strict=True) if not is_held):
             left = self._names.unexplained(label, fact.words)
             is_idle = is_swapped and len(left) <= 2 and left <= set(filter(str.isalpha, self._names.unknown(label)))
             if (left and not is_idle) or (telling_words(label) - {"all"} and not self._is_said(label, fact)):
                 return False
+        # Values alone accuse no number of few digits, and none by a few records, of which authors often drop one.
         is_of_few = not fact.records.is_saved and (fact.n or _FEW_ITEMS) < _FEW_ITEMS
         is_plain = is_named or (slot.is_telling and not is_of_few and not telling_words(slot.mark))
         is_in_line = is_named or ((is_swapped or any(held)) and (self._crossed(at) or fact) is fact)

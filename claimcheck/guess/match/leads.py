@@ -14,11 +14,10 @@ from claimcheck.guess.match.figures import Figure, items_of
 from claimcheck.guess.match.grids import SlotTable
 from claimcheck.guess.match.slots import Slot
 from claimcheck.posts.post import BOLD
-from claimcheck.posts.tables import NUMBERED, label_unit
+from claimcheck.posts.tables import label_unit
 
 _BEST = r"(?i)\bbold\w*\b[^.\n]{0,40}\b(?:best|winner)|\b(?:best|winner)\b[^.\n]{0,60}\bbold"
 _SIGNIFICANT = r"(?i)bold[^.\n]{0,60}signific|signific[^.\n]{0,60}bold"
-_CEILING = r"(?i)\b(?:humans?|oracle|upper.bound)\b"
 
 
 class Contest(NamedTuple):
@@ -65,13 +64,12 @@ def misplaced_bold(bound: BoundPost) -> Iterator[tuple[Slot, Figure, Figure]]:
     """Where the post says that bold is best: each cell that is alone in bold, with the rival that beats it."""
     # A caption speaks of its own table alone.
     saying = {block for block in bound.post.blocks if re.search(_BEST, block.text)}
-    captions = {grid.table.caption for grid in bound.opened.grids}
-    general = any(block not in captions and not re.match(NUMBERED, block.text) for block in saying)
-    tables = [one for one in bound.tables if general or (one.grid and saying & {one.grid.table.caption, one.grid.lead})]
+    general = saying.difference(grid.table.caption for grid in bound.opened.grids)
+    tables = [table for table in bound.tables if general or (table.grid and table.grid.table.caption in saying)]
     for contests in (best_in_bold(bound, table) for table in tables):
         for contest in contests:
             if (winner := contest.winner) and sum(other.rivals == contest.rivals for other in contests) == 1:
-                yield from () if re.search(_CEILING, winner.described(False)) else [(contest.slot, contest.own, winner)]
+                yield contest.slot, contest.own, winner
 
 
 def shown_ahead(bound: BoundPost) -> Iterator[tuple[int, str, Figure, Figure]]:

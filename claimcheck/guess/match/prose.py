@@ -162,7 +162,6 @@ def _sums(slot: Slot, sentence: Sentence, first: Slot, second: Slot) -> Iterator
     if is_alike and (is_marked or says(MOVES, words) or sentence.before(slot).endswith(" by ")):
         # Authors write "+12%" for points as well, and that is for a claim to hold against them.
         is_plain = is_marked if printed.unit != PERCENT else is_physical(one.unit) or one.is_money or one.value > 100
-        is_midway = any(sentence.is_ordered(own, first) for own in sentence.slots if own.printed.end < one.start)
         for a, b in [(first, second)] if is_ordered else [(second, first), (first, second)]:
             falls = b.printed.value < Figure.printed_at(a).value_beside(Figure.printed_at(b))
-            yield changes(slot, words, other.unit == PERCENT, falls), [a, b], is_ordered and is_plain and not is_midway
+            yield changes(slot, words, other.unit == PERCENT, falls), [a, b], is_ordered and is_plain

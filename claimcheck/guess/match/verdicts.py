@@ -100,5 +100,5 @@ def _leeway(figure: Figure) -> float:
     # A whole number may be a rounded mean as well as a count, and an arrow may be a sign or mark a high score.
     is_count, printed = name == "total" or any(slot.mark for slot in slots), map(Figure.printed_at, slots)
     blurred = [one if is_count else evolve(one, slack=slot.reach) for one, slot in zip(printed, slots, strict=True)]
-    is_loose = any(slot.printed.hedged or re.search("[↑↓▲▼]", slot.printed.text) for slot in slots)
-    return rounded.slack if (rounded := combined(name, blurred)) and not is_loose else math.inf
+    has_arrow = any(re.search("[↑↓▲▼]", slot.printed.text) for slot in slots)
+    return rounded.slack if (rounded := combined(name, blurred)) and not has_arrow else math.inf
