@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -13,17 +14,9 @@ from attrs import evolve
 
 from claimcheck import limits
 from claimcheck.errors import ClaimcheckError
-from claimcheck.guess.facts.finding import (
-    FilesRead,
-    Found,
-    find_files,
-    find_posts,
-    judgments_among,
-    kind_of,
-    nearest_judgments,
-)
-from claimcheck.importers.formats import Nesting, ReadOptions, expand_wildcards, read_tables, source_of
-from claimcheck.importers.source import Progress, Table, Understood, id_column, read_frame
+from claimcheck.guess.facts.finding import FilesRead, Found, find_files, find_posts
+from claimcheck.importers.formats import Nesting, ReadOptions, expand_wildcards, format_of, read_tables, source_of
+from claimcheck.importers.source import Progress, Source, Table, Understood, id_column, read_frame
 from claimcheck.io.folders import CLAIMS_FILE, DiskFolder
 from claimcheck.io.repositories import (
     Repository,
@@ -38,6 +31,11 @@ if TYPE_CHECKING:
 
 Sources = Iterator["Table | Run"]
 _DATA = (".csv", ".tsv", ".json", ".jsonl", ".ipynb")
+# These suffixes hold results only in the layouts of trec_eval, rankings and judgments.
+_MOSTLY_OTHER = re.compile(r"(?i)\.(?:txt|out|res|run)(?:\.gz)?$")
+_RANKING = re.compile(rb"\s*\S+[ \t]+[Qq]0[ \t]+\S+[ \t]+\d+[ \t]+\S+")
+_JUDGMENTS = re.compile(r"(?i)qrel|judg(?:e)?ments")
+_MOST_JUDGMENTS = 5
 
 
 @contextmanager
@@ -131,7 +129,7 @@ def _named(data: Any, options: ReadOptions, text: str, files_read: FilesRead, pr
 def _read_files(
     files: Sequence[Found], options: ReadOptions, post_text: str, files_read: FilesRead, progress: Progress
 ) -> Sources:
-    judgments = judgments_among(files)
+    judgments = _judgments_among(files)
     for done, file in enumerate(files):
         progress(done, len(files))
         try:
@@ -150,14 +148,45 @@ def _read_files(
 
 def _read(file: Found, options: ReadOptions, judgments: list[str], post_text: str) -> tuple[str, Sequence[Table | Run]]:
     source = source_of(file.path, options, unpacked=None if file.is_named else limits.FOUND_FILE_BYTES)
-    if (kind := kind_of(file, source, judgments)) in ("", "judgments"):
+    if (kind := _kind_of(file, source, judgments)) in ("", "judgments"):
         return kind, []
     if kind == "ranking":
         from claimcheck.retrieval.scorer import scored_ranking
 
-        return kind, [scored_ranking(file.path, nearest_judgments(Path(file.path), judgments), post_text)]
+        return kind, [scored_ranking(file.path, _nearest_judgments(Path(file.path), judgments), post_text)]
     if source.is_run:
         from claimcheck.runs.file import parse_run
 
         return "run", [parse_run(source.data, Path(file.path).stem, file.path)]
     return read_tables(source, Nesting.SPLIT, kind)
+
+
+def _judgments_among(files: Sequence[Found]) -> list[str]:
+    return [one.path for one in files if _JUDGMENTS.search("/".join(Path(one.path).parts[-2:]))]
+
+
+def _nearest_judgments(ranking: Path, judgments: Sequence[str]) -> list[str]:
+    beside = [str(one) for one in sorted(ranking.parent.glob("*qrel*")) if one.is_file() and not one.is_symlink()]
+    steps = {one: len(Path(os.path.relpath(one, ranking.parent)).parts) for one in (*judgments, *beside)}
+    return sorted(steps, key=steps.__getitem__)[:_MOST_JUDGMENTS]
+
+
+def _kind_of(file: Found, source: Source, judgments: Sequence[str]) -> str:
+    """A format's name, "ranking" or "judgments"; or nothing, for a file that holds no results."""
+    if _RANKING.match(source.data) or (judgments and file.path not in judgments and _is_ranking(source)):
+        return "ranking"
+    if file.path in judgments and (not source.is_json or "qrel" in file.path.lower()):
+        return "judgments"
+    kind = format_of(source)
+    return "" if kind == "csv" and not file.is_named and _MOSTLY_OTHER.search(file.path) else kind
+
+
+def _is_ranking(source: Source) -> bool:
+    """Whether a file that does not say so in its lines looks like a ranking: MS MARCO's, or BEIR's."""
+    if source.is_parquet or source.data.startswith(b"PK"):
+        return False
+    if not source.is_json:
+        return bool(re.match(r"(\S+)\t\S+\t1\r?\n\1\t\S+\t2\r?\n", source.text))
+    maps = list(source.document.values())[:2] if source.top_keys else []
+    is_scores = all(isinstance(one, dict) and all(isinstance(x, int | float) for x in one.values()) for one in maps)
+    return len(maps) == 2 and is_scores and maps[0].keys() != maps[1].keys()

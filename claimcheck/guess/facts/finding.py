@@ -1,4 +1,4 @@
-"""Which files of a folder are its posts, which are likeliest to hold their results, and of what kind each is."""
+"""Which files of a folder are its posts, and which are likeliest to hold their results."""
 
 import os
 import re
@@ -14,8 +14,7 @@ from claimcheck import limits
 from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.guess.facts.names import telling_words
 from claimcheck.guess.facts.records import PATH, Records
-from claimcheck.importers.formats import format_of
-from claimcheck.importers.source import Source, Understood
+from claimcheck.importers.source import Understood
 from claimcheck.io.folders import is_audit_page
 from claimcheck.io.repositories import files_under, linked_readmes
 from claimcheck.posts.loading import OpenPost
@@ -27,17 +26,13 @@ _CONFIGURATION = re.compile(
     r"|special_tokens_map|claims|requirements.*)\.\w+"
 )
 _RESULT_WORDS = re.compile(r"(?i)result|eval|score|metric|bench|summar|report|output|pred|run|log|experiment")
-# These suffixes hold results only in the layouts of trec_eval, rankings and judgments.
-_MOSTLY_OTHER = re.compile(r"(?i)\.(?:txt|out|res|run)(?:\.gz)?$")
-_RANKING = re.compile(rb"\s*\S+[ \t]+[Qq]0[ \t]+\S+[ \t]+\d+[ \t]+\S+")
-_JUDGMENTS = re.compile(r"(?i)qrel|judg(?:e)?ments")
 _POSTS = re.compile(r"(?i)\.(?:md|markdown|mdx|qmd|rmd|rst|tex|html?)$|^readme(?:\.txt)?$")
 # These speak of earlier versions, of what is yet to be done, or of other people's work.
 _NOT_RESULTS = re.compile(
     r"(?i)(?<![a-z])(?:change(?:log|s)|history|licen[cs]es?|contributing|todo|roadmap|plan(?:s|ning)?|templates?"
     r"|literature|related.work)(?![a-z])|(?:^|/)(?:agents|claude|gemini)\.md$"
 )
-_MOST_POSTS, _MOST_OPENED, _OPENED_BYTES, _FEW_NAMESAKES, _MOST_JUDGMENTS = 20, 200, 2_000_000, 20, 5
+_MOST_POSTS, _MOST_OPENED, _OPENED_BYTES, _FEW_NAMESAKES = 20, 200, 2_000_000, 20
 
 
 class Found(NamedTuple):
@@ -123,37 +118,6 @@ def find_files(given: Sequence[str], post_text: str, files_read: FilesRead) -> l
     note = f"{count(len(left), 'file')} past the limits on a folder, and not read: {listing(left)}"
     files_read.leave_out(left, f"{note}; name a file to have it read")
     return [Found(name, True) for name in sorted(named)] + [Found(name, False) for name in sorted(kept)]
-
-
-def judgments_among(files: Sequence[Found]) -> list[str]:
-    return [one.path for one in files if _JUDGMENTS.search("/".join(Path(one.path).parts[-2:]))]
-
-
-def nearest_judgments(ranking: Path, judgments: Sequence[str]) -> list[str]:
-    beside = [str(one) for one in sorted(ranking.parent.glob("*qrel*")) if one.is_file() and not one.is_symlink()]
-    steps = {one: len(Path(os.path.relpath(one, ranking.parent)).parts) for one in (*judgments, *beside)}
-    return sorted(steps, key=steps.__getitem__)[:_MOST_JUDGMENTS]
-
-
-def kind_of(file: Found, source: Source, judgments: Sequence[str]) -> str:
-    """A format's name, "ranking" or "judgments"; or nothing, for a file that holds no results."""
-    if _RANKING.match(source.data) or (judgments and file.path not in judgments and _is_ranking(source)):
-        return "ranking"
-    if file.path in judgments and (not source.is_json or "qrel" in file.path.lower()):
-        return "judgments"
-    kind = format_of(source)
-    return "" if kind == "csv" and not file.is_named and _MOSTLY_OTHER.search(file.path) else kind
-
-
-def _is_ranking(source: Source) -> bool:
-    """Whether a file that does not say so in its lines looks like a ranking: MS MARCO's, or BEIR's."""
-    if source.is_parquet or source.data.startswith(b"PK"):
-        return False
-    if not source.is_json:
-        return bool(re.match(r"(\S+)\t\S+\t1\r?\n\1\t\S+\t2\r?\n", source.text))
-    maps = list(source.document.values())[:2] if source.top_keys else []
-    is_scores = all(isinstance(one, dict) and all(isinstance(x, int | float) for x in one.values()) for one in maps)
-    return len(maps) == 2 and is_scores and maps[0].keys() != maps[1].keys()
 
 
 def likeliest(tables: list[Records], post_text: str, files_read: FilesRead) -> list[Records]:
