@@ -283,21 +283,6 @@ def test_changes_in_brackets_after_two_names_may_be_against_a_third():
     assert statuses("In nDCG@10, lark beats wren (+30%).", table) == ["fail"]
 
 
-@pytest.mark.parametrize(("files", "printed", "expected"), [(2, 2450, 1), (12, 2450, 0), (12, 2386, 1)])
-def test_a_post_found_among_many_results_is_accused_only_of_slips(files, printed, expected):
-    write("out/s.csv", "system,rate\nowl,14158.2\nlark,2386.7\nwren,5013.1\nkite,4107.3\n")
-    for at in range(files):
-        write(f"out/other{at}.csv", f"stage,size\nload,{at}\nsave,{at + 77}\n")
-    table = "| System | Rate |\n|-|-|\n| owl | 14158 |\n| lark | {} |\n| wren | 5013 |\n| kite | 4107 |\n"
-    write("README.md", table.format(2387))
-    write("notes/log.md", table.format(printed))
-    found = claimcheck.audit(".")
-    assert [one.post for one in found.findings] == ["notes/log.md"] * expected
-    note = "notes/log.md: 1 number that the files do not give may be of another run; audit this post by name"
-    assert any(one.startswith(note) for one in found.notes) is not bool(expected)
-    assert claimcheck.audit("notes/log.md", "out").counts.fail == 1
-
-
 def test_a_sentence_of_very_many_numbers_is_doubtful(monkeypatch):
     text, table = "Owl has an nDCG@10 of 0.400 and lark has an nDCG@10 of 0.520.", long_table(TWO)
     assert statuses(text, table) == ["ok", "ok"]
@@ -895,3 +880,15 @@ def test_a_label_overrules_a_metric_that_fits_only_by_a_word_that_it_lacks(heade
 def test_one_multiple_in_a_row_does_not_make_the_row_one_of_ratios():
     rows = "| owl | 4.7084 | 9.98 | 10.47x |\n| lark | 2.9938 | 15.69 | 6.66x |\n| wren | 0.4498 | 104.46 | 1.00x |"
     assert "fail" not in statuses(f"| Engine | ms/op | MB/s | rel |\n|-|-|-|-|\n{rows}", long_table(TWO))
+
+
+@pytest.mark.parametrize(("word", "confirmed"), [("faster", True), ("slower", False)])
+@pytest.mark.parametrize("sizes", [("1.79x", "1.18x"), ("79.3%", "18.0%")])
+def test_a_column_that_says_the_wrong_way_throughout_is_not_confirmed(word, confirmed, sizes):
+    # 1456.7 / 812.3 = 1.793 and 1456.7 / 1234.5 = 1.180.
+    rows = f"| wren | 1456.7 ms | - |\n| owl | 812.3 ms | {sizes[0]} {word} |\n| lark | 1234.5 ms | {sizes[1]} {word} |"
+    file = write("r.csv", "system,latency_ms\nowl,812.3\nlark,1234.5\nwren,1456.7\n")
+    found = claimcheck.audit(write("post.md", f"| System | Latency | Change |\n|-|-|-|\n{rows}"), file)
+    assert [size in {check.published for check in found.checks if check.status == "ok"} for size in sizes] == [
+        confirmed
+    ] * 2

@@ -141,6 +141,7 @@ def _read_files(
             sizes = (len(one) if isinstance(one, Table) else len(one.queries) for one in found)
             ids = next((one.ids or [id_column(one.columns) or ""] for one in found if isinstance(one, Table)), [])
             files_read.read.append(Understood(file.path, kind, sum(sizes), tuple(filter(None, ids)), {}))
+            files_read.has_searched |= not file.is_named
         for one in found:
             files_read.notes += one.notes if file.is_named and isinstance(one, Table) else []
             yield one

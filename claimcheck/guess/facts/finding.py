@@ -50,6 +50,7 @@ class FilesRead:
     notes: list[str] = field(factory=list)
     # The files that were left out for a limit, wholly or in part.
     past_limits: set[str] = field(factory=set)
+    has_searched: bool = False
 
     def leave_out(self, files: Sequence[str], note: str) -> None:
         self.past_limits.update(files)

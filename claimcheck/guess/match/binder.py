@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 
 from claimcheck import limits
 from claimcheck.claims.explaining import last_digit_slip
-from claimcheck.core.check import FAIL, OK
+from claimcheck.claims.results import FAIL, OK, RECORDED
 from claimcheck.errors import count
 from claimcheck.guess.facts.facts import METRIC, Fact
 from claimcheck.guess.match.cells import TableMeaning
@@ -31,9 +31,12 @@ from claimcheck.importers.source import Progress
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number, Post
 
-_OF_ANOTHER_RUN = "it differs from its figure, but its post may be about another run"
-# How many times its figure a number may be, where the files hold other experiments that it could be about.
-_FAR = 1.25
+# Degrees of caution: the files are the post's own; a search found them among others; the post may be of an older run.
+OWN, SEARCHED, OLD = range(3)
+_UNSUPPORTED = "it differs from its figure, which is a weak guess in a folder of many results"
+# Where the files hold other experiments, a number this many times its figure is surely about it, or may well not be.
+_NEAR, _FAR = 1.01, 1.25
+STALE_CELLS = 3
 _RATES = {"speedup", "ratio", "throughput", "rtf", "rtfx", "wer", "cer"}
 Changes = Iterator[tuple[Slot, Verdict]]
 
@@ -46,6 +49,7 @@ class BoundPost:
     sentences: list[Sentence]
     verdicts: dict[Slot, Verdict]
     statements: dict[Sentence, list[Statement]]
+    caution: int
 
     @property
     def post(self) -> Post:
@@ -59,9 +63,11 @@ class BoundPost:
         """What was not read, or not tried."""
         most = limits.GUESSED_NUMBERS
         yield from map(self.post.note_on, self.post.omissions)
-        if old := sum(verdict.reason == _OF_ANOTHER_RUN for verdict in self.verdicts.values()):
-            found = f"{count(old, 'number')} that the files do not give may be of another run"
-            yield f"{self.post.name}: {found}; audit this post by name to see them FAIL"
+        if spared := sum(verdict.reason == _UNSUPPORTED for verdict in self.verdicts.values()):
+            found = (
+                f"{count(spared, 'number')} left doubtful, since a FAIL needs more evidence in a folder of many results"
+            )
+            yield f"{self.post.name}: {found}; name this post and its result files to see each FAIL"
         for number in (list(table.slots.values())[most].number for table in self.tables if len(table.slots) > most):
             limit = f"only the first {most:,} numbers of a table are guessed, so those from here on are doubtful"
             yield f"{number.file}:{number.line}: {limit}; a table's claim checks any number of them"
@@ -73,8 +79,7 @@ def cuts_in(text: str) -> list[int]:
     return sorted({*CUTS, *sorted(said)[:12]})
 
 
-def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: bool, may_be_old: bool) -> BoundPost:
-    """A post that `may_be_old`, such as a log that was found among many results, is accused only of slips."""
+def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: bool, caution: int) -> BoundPost:
     tables, vocabulary = tables_of(opened.post, opened.grids), Vocabulary(index, opened.post)
     slots = [slot for table in tables for slot in table.slots.values()]
     verdicts = {slot: doubtful(slot, (), "its table is too large to be guessed in full") for slot in slots}
@@ -94,13 +99,29 @@ def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: b
     vocabulary.learn(label for slot in slots for label in slot.labels)
     sentences = list(sentences_of(opened.post, vocabulary, {slot.number for slot in slots}))
     statements = Prose(vocabulary, cells, verdicts).bind(sentences)
-    for slot, figure in [(slot, one.figure) for slot, one in verdicts.items() if one.status == FAIL and one.figure]:
-        verdicts |= {} if slot.in_table else _taken_back(index, [verdicts[slot]])
-        if may_be_old and figure.facts and not last_digit_slip(slot.printed, figure.value_for(slot)):
-            verdicts[slot] = doubtful(slot, [figure], _OF_ANOTHER_RUN, is_disputed=True)
+    for slot in [slot for slot, verdict in verdicts.items() if verdict.status == FAIL and not slot.in_table]:
+        verdicts |= _taken_back(index, [verdicts[slot]])
+    for own in (*(table.slots.values() for table in heads), *(one.slots for one in sentences)) if caution else ():
+        verdicts |= _unsupported(index, [verdicts[slot] for slot in own], caution)
     while in_doubt := dict(_on_disputed_numbers(verdicts)):
         verdicts |= in_doubt
-    return BoundPost(opened, index, tables, sentences, verdicts, statements)
+    return BoundPost(opened, index, tables, sentences, verdicts, statements, caution)
+
+
+def _unsupported(index: FactIndex, verdicts: Sequence[Verdict], caution: int) -> Changes:
+    """The FAILs of a table or a sentence whose kinds are often false where a search chose the files."""
+    wrong = [(one, one.slot, one.figure) for one in verdicts if one.status == FAIL and one.figure]
+    is_stale = sum(bool(one.fact and not one.rival) for one, *_ in wrong) >= STALE_CELLS
+    is_all_read = all(one.is_settled for one in verdicts)
+    for verdict, slot, figure in wrong:
+        fact, is_alone = figure.fact, figure.fact and not verdict.rival
+        is_slip = is_alone and last_digit_slip(slot.printed, figure.value_for(slot))
+        is_near = is_alone and figure.basis == RECORDED and slot.is_telling and figure.times_apart(slot) < _NEAR
+        # A sentence FAILs only by its names, a cell by its line too.
+        is_exact = fact and is_all_read and not index.names.unexplained(" ".join(slot.labels), fact.words)
+        is_shown = verdict.reason or is_near or is_exact or (fact and (is_stale or not slot.in_table))
+        if not (is_slip or (is_shown and caution < OLD)):
+            yield slot, doubtful(slot, [figure], _UNSUPPORTED, is_disputed=True)
 
 
 def _on_disputed_numbers(verdicts: Mapping[Slot, Verdict]) -> Changes:

@@ -11,13 +11,13 @@ from claimcheck.core.check import FAIL, OK, Judgement
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.errors import count, listing, shorten
 from claimcheck.guess.facts.facts import SHEET, Facts
-from claimcheck.guess.match.binder import BoundPost
+from claimcheck.guess.match.binder import STALE_CELLS, BoundPost
 from claimcheck.guess.match.figures import Figure, combined, files_of
 from claimcheck.guess.match.leads import misplaced_bold
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import DOUBTFUL, Verdict
 
-_STALE_CELLS, _NEAR = 3, 0.06
+_NEAR = 0.06
 
 
 class PostFindings:
@@ -118,7 +118,7 @@ class PostFindings:
         for table in self.bound.tables:
             kinds = {slot: bool(self.bound.verdicts[slot].rival) for slot in table.slots.values() if slot in homes}
             sizes = Counter(kinds.values())
-            homes |= {slot: (table, kind) for slot, kind in kinds.items() if sizes[kind] >= _STALE_CELLS - kind}
+            homes |= {slot: (table, kind) for slot, kind in kinds.items() if sizes[kind] >= STALE_CELLS - kind}
         groups: dict[object, list[Slot]] = defaultdict(list)
         for slot in sorted(homes, key=lambda slot: not slot.in_table):
             inputs = [source for source in self._wrong[slot].sources if source in homes]

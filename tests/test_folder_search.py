@@ -1,0 +1,100 @@
+"""Where a search of a folder chose the files among several experiments, only the surest kinds of FAIL stand."""
+
+import pytest
+from helpers import write
+
+import claimcheck
+
+SCORES = "system,recall,mrr\nowl,0.8124,0.6231\nlark,0.7743,0.5517\nwren,0.7012,0.4938\nkite,0.6456,0.4172\n"
+TABLE = """| System | Recall | MRR |
+|-|-|-|
+| owl | 0.812 | 0.623 |
+| lark | 0.774 | 0.552 |
+| wren | 0.701 | 0.494 |
+| kite | 0.646 | 0.417 |
+"""
+# Only its values say what this table's columns are.
+UNNAMED = TABLE.replace("Recall", "Found").replace("MRR", "Early")
+SPARED = "left doubtful, since a FAIL needs more evidence in a folder of many results; name this post and its result"
+
+
+def edited(text, **changes):
+    for old, new in changes.items():
+        text = text.replace(old[1:], new)
+    return text
+
+
+def failing(found):
+    return [check.published or "words" for check in found.checks if check.status == "fail"]
+
+
+@pytest.fixture
+def folder():
+    write("out/scores.csv", SCORES)
+    write("out/build.csv", "stage,seconds\nload,31.5\nsave,77.25\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [
+        pytest.param(edited(UNNAMED, _552="551"), ["0.551"], id="a digit cut off"),
+        pytest.param(edited(UNNAMED, _774="779"), ["0.779"], id="within a hundredth"),
+        pytest.param(edited(TABLE, _774="794"), ["0.794"], id="exact names"),
+        pytest.param(edited(TABLE, _812="852", _774="794", _701="741"), ["0.852", "0.794", "0.741"], id="stale"),
+        pytest.param(
+            TABLE.replace("owl", "?").replace("lark", "owl").replace("?", "lark"),
+            ["0.812", "0.623", "0.774", "0.552"],
+            id="swapped",
+        ),
+        pytest.param("Lark has a recall of 0.794.", ["0.794"], id="a sentence with its names"),
+    ],
+)
+def test_what_fails_in_any_folder(folder, text, wrong):
+    write("README.md", text)
+    assert failing(found := claimcheck.audit(".")) == wrong
+    assert not any(SPARED in note for note in found.notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [
+        pytest.param(edited(UNNAMED, _774="794"), "0.794", id="one cell by its line"),
+        pytest.param(TABLE + "\nWe solved 41 of 80 (56%).", "56%", id="a sum in prose"),
+        pytest.param(TABLE + "\n| Part | Files |\n|-|-|\n| a | 310 |\n| b | 425 |\n| Total | 835 |", "835", id="total"),
+    ],
+)
+def test_what_fails_only_where_the_files_are_named_or_of_one_experiment(folder, tmp_path, text, wrong):
+    write("README.md", text)
+    assert failing(claimcheck.audit("README.md", ["out/scores.csv", "out/build.csv"])) == [wrong]
+    for found in (claimcheck.audit("."), claimcheck.audit("README.md", "out")):
+        assert not failing(found)
+        assert wrong in [doubt.text for doubt in found.doubts]
+        assert f"README.md: 1 number {SPARED} files to see each FAIL" in found.notes
+    (tmp_path / "out/build.csv").unlink()
+    assert failing(claimcheck.audit(".")) == [wrong]
+
+
+def test_bold_is_not_accused_in_a_search(folder):
+    write("README.md", TABLE.replace("0.774", "**0.774**") + "\nThe best is in bold.")
+    assert failing(claimcheck.audit("README.md", ["out/scores.csv", "out/build.csv"])) == ["words"]
+    assert not failing(claimcheck.audit("."))
+
+
+def test_a_repeat_of_a_cell_that_was_spared_is_not_confirmed(folder):
+    write("README.md", edited(UNNAMED, _774="794") + "\nWe were glad of lark's 0.794 found.")
+    assert [doubt.text for doubt in claimcheck.audit(".").doubts] == ["0.794", "0.794"]
+
+
+@pytest.mark.parametrize(("files", "printed", "expected"), [(2, 2450, 1), (12, 2450, 0), (12, 2386, 1)])
+def test_a_post_found_among_many_results_is_accused_only_of_slips(files, printed, expected):
+    write("out/s.csv", "system,rate\nowl,14158.2\nlark,2386.7\nwren,5013.1\nkite,4107.3\n")
+    for at in range(files):
+        write(f"out/other{at}.csv", f"stage,size\nload,{at}\nsave,{at + 77}\n")
+    table = "| System | Rate |\n|-|-|\n| owl | 14158 |\n| lark | {} |\n| wren | 5013 |\n| kite | 4107 |\n"
+    write("README.md", table.format(2387))
+    write("notes/log.md", table.format(printed))
+    found = claimcheck.audit(".")
+    assert [one.post for one in found.findings] == ["notes/log.md"] * expected
+    note = f"notes/log.md: 1 number {SPARED}"
+    assert any(one.startswith(note) for one in found.notes) is not bool(expected)
+    assert claimcheck.audit("notes/log.md", "out").counts.fail == 1
