@@ -62,6 +62,16 @@ def test_cut_off_instead_of_rounded():
     assert "cut off instead of rounded" in hints({"run": "a"}, "value", "0.666")
 
 
+def test_a_figure_that_needs_no_rounding_was_not_cut_off():
+    write_run("a", [0.7522, 0.7522])
+    assert "cut off" not in hints({"run": "a"}, "value", "0.7521")
+
+
+def test_a_slip_shows_the_digits_that_were_cut_off():
+    write_run("a", [3249.1087, 3249.1087])
+    assert "3249.10 is 3249.1087 cut off instead of rounded" in hints({"run": "a"}, "value", "3249.10")
+
+
 def test_missing_queries_counted_as_zero():
     write_run("a", [0.9, 0.8, None])
     assert "counted as zero" in hints({"run": "a", "missing": "skip"}, "value", "0.567")

@@ -197,13 +197,15 @@ def last_digit_slip(number: Printed, value: float) -> str | None:
     """How rounding twice, or cutting off, gives the number from `value`, which is in its unit."""
     if number.bound or number.exponent or abs(value - number.value) > number.step or value * number.value <= 0:
         return None
-    finer, printed = round(abs(value) / number.step * 10), round(abs(number.value) / number.step)
+    # In floating point 0.7522 / 0.0001 is just under 7522, and cutting that off would excuse 0.7521.
+    steps, printed = round(abs(value) / number.step, 6), round(abs(number.value) / number.step)
+    finer, said = round(steps * 10), f"{number.text} is {value:.{max(6, len(str(printed)) + 2)}g}"
     if finer % 10 == 5 and (finer + 5) // 10 == printed:
         between = reprint(number, value, len(number.digits.partition(number.decimal)[2]) + 1)
-        return f"{number.text} is {value:.6g} rounded twice, by way of {between}"
+        return f"{said} rounded twice, by way of {between}"
     # 0.5 for 0.59 is no slip of a last digit: it has no other.
-    is_cut = printed >= 10 and math.trunc(abs(value) / number.step) == printed < abs(value) / number.step - 0.5
-    return f"{number.text} is {value:.6g} cut off instead of rounded" if is_cut else None
+    is_cut = printed >= 10 and math.trunc(steps) == printed < steps - 0.5
+    return f"{said} cut off instead of rounded" if is_cut else None
 
 
 def swapped_digits(number: Printed, value: float) -> str | None:
