@@ -331,3 +331,17 @@ GAINS += "| Recall | 0.750 | 0.810 | +8.0% |\n| {} | 0.400 | 0.300 | +25.0% |"
 def test_what_may_be_true_is_left_and_its_like_that_cannot_be_fails(text, true, false):
     scores = write("metrics.json", '{"accuracy": 0.8812, "f1": 0.8692}')
     assert ["fail" in statuses(text.format(one), scores) for one in (true, false)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("cell", "text", "expected"),
+    [
+        ("0.524", "We were glad of 0.524 at last.", ["ok"]),
+        ("0.524", "The download is 524 kB.", []),
+        ("0.529", "We were glad of 0.529 at last.", []),
+        ("0.529", "We were glad of lark's 0.529 at last.", ["fail"]),
+    ],
+)
+def test_digits_alone_repeat_neither_a_wrong_cell_nor_one_in_another_unit(cell, text, expected):
+    table = f"| Model | F1 |\n|-|-|\n| owl | 0.413 |\n| lark | {cell} |\n| wren | 0.672 |\n| tern | 0.734 |\n\n"
+    assert statuses(table + text, f1_file())[4:] == expected

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from claimcheck.core.check import FAIL
-from claimcheck.core.units import POINTS
+from claimcheck.core.units import POINTS, is_physical
 from claimcheck.guess.facts.names import SAID, Name, Names, metrics_in, summaries_in, words_in, words_of
 from claimcheck.guess.match.figures import Figure
 from claimcheck.guess.match.grids import SlotTable
@@ -63,10 +63,12 @@ class PostCells:
         # Of two systems that tie it may be either's, so it is held against the post alone.
         tied = (self._verdicts[other].operand for other in fitting if labels[other] == labels[cell])
         figure = Figure.printed_at(cell) if any(map(figure.is_rival, tied)) else figure
-        # The fewer its digits, the more of the cell's labels must stand near it.
-        if labels[cell] < (2 if slot.in_table else 0 if slot.is_telling else 1) or luck > _MOST_LUCK:
+        # Digits alone accuse nothing. They confirm if they are several, and need no unit that the cell lacks.
+        is_wrong, is_measured = self._verdicts[cell].status == FAIL, is_physical(slot.printed.unit)
+        is_evident = slot.is_telling and not is_wrong and (is_physical(cell.printed.unit) or not is_measured)
+        if labels[cell] < (2 if slot.in_table else 0 if is_evident else 1) or luck > _MOST_LUCK:
             return doubtful(slot, [figure], "a table has the same digits, perhaps by luck")
-        verdict = judged(slot, [figure], slot.is_telling and self._verdicts[cell].status == FAIL)
+        verdict = judged(slot, [figure], slot.is_telling and is_wrong)
         reason = f"it repeats line {cell.number.line}, which is wrong"
         return Verdict(slot, FAIL, figure, (), reason) if verdict.status == FAIL else verdict
 
