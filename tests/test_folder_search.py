@@ -85,6 +85,25 @@ def test_a_repeat_of_a_cell_that_was_spared_is_not_confirmed(folder):
     assert [doubt.text for doubt in claimcheck.audit(".").doubts] == ["0.794", "0.794"]
 
 
+STALE_COLUMN = edited(TABLE, _812="852", _774="794", _701="741")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_accused"), [(STALE_COLUMN, True), (edited(STALE_COLUMN, _623="643", _552="572"), False)]
+)
+def test_a_later_post_may_be_of_another_run_where_most_of_a_table_differs(folder, text, is_accused):
+    write("README.md", TABLE)
+    write("docs/log.md", text)
+    assert [one.post for one in claimcheck.audit(".").findings] == ["docs/log.md"] * is_accused
+    assert len(claimcheck.audit("docs/log.md", "out").findings) == 1
+
+
+def test_a_stale_table_is_one_finding_though_a_cell_has_another_rows_figure(folder):
+    write("README.md", edited(STALE_COLUMN, _494="552"))
+    (finding,) = claimcheck.audit(".").findings
+    assert finding.summary == "4 cells of this table differ from out/scores.csv"
+
+
 @pytest.mark.parametrize(("files", "printed", "expected"), [(2, 2450, 1), (12, 2450, 0), (12, 2386, 1)])
 def test_a_post_found_among_many_results_is_accused_only_of_slips(files, printed, expected):
     write("out/s.csv", "system,rate\nowl,14158.2\nlark,2386.7\nwren,5013.1\nkite,4107.3\n")

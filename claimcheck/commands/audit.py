@@ -32,7 +32,7 @@ from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.assertions import entries_of, parts_of
 from claimcheck.guess.facts.finding import FilesRead, likeliest
 from claimcheck.guess.facts.records import ITEM, Instructions, Records, records_of, records_of_run
-from claimcheck.guess.match.binder import OLD, OWN, SEARCHED, BoundPost, bind, cuts_in
+from claimcheck.guess.match.binder import LATER, OLD, OWN, SEARCHED, BoundPost, bind, cuts_in
 from claimcheck.guess.match.findings import PostFindings
 from claimcheck.guess.match.leads import leads_of, shown_ahead
 from claimcheck.guess.match.lookup import FactIndex
@@ -154,7 +154,7 @@ def audit_with_posts(
 
         is_first = not at or (len(posts) <= _FEW_FILES and not any(own.files for one in reports for own in one.checks))
         is_main = is_first or opened.post.name.endswith(".tex")
-        caution = SEARCHED if files_read.has_searched and index.has_many_experiments else OWN
+        caution = (SEARCHED if is_main else LATER) if files_read.has_searched and index.has_many_experiments else OWN
         caution = OLD if not is_main and len(files_read.read) > _FEW_FILES else caution
         reports.append(PostFindings(bind(opened, index, step, reads_tables=True, caution=caution)))
     reports = _about_results(reports, files_read)

@@ -31,8 +31,9 @@ from claimcheck.importers.source import Progress
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number, Post
 
-# Degrees of caution: the files are the post's own; a search found them among others; the post may be of an older run.
-OWN, SEARCHED, OLD = range(3)
+# Degrees of caution. The files are the post's own; or a search found them among other experiments; and the post is
+# not the main one, so it may be a log or an illustration; and the files are so many that it may well be of another run.
+OWN, SEARCHED, LATER, OLD = range(4)
 _UNSUPPORTED = "it differs from its figure, which is a weak guess in a folder of many results"
 # Where the files hold other experiments, a number this many times its figure is surely about it, or may well not be.
 _NEAR, _FAR = 1.01, 1.25
@@ -112,7 +113,8 @@ def _unsupported(index: FactIndex, verdicts: Sequence[Verdict], caution: int) ->
     """The FAILs of a table or a sentence whose kinds are often false where a search chose the files."""
     wrong = [(one, one.slot, one.figure) for one in verdicts if one.status == FAIL and one.figure]
     is_stale = sum(bool(one.fact and not one.rival) for one, *_ in wrong) >= STALE_CELLS
-    is_all_read = all(one.is_settled for one in verdicts)
+    is_all_read, confirmed = all(one.is_settled for one in verdicts), sum(one.status == OK for one in verdicts)
+    is_of_another_run = caution >= LATER and is_stale and confirmed < len(wrong)
     for verdict, slot, figure in wrong:
         fact, is_alone = figure.fact, figure.fact and not verdict.rival
         is_slip = is_alone and last_digit_slip(slot.printed, figure.value_for(slot))
@@ -120,7 +122,7 @@ def _unsupported(index: FactIndex, verdicts: Sequence[Verdict], caution: int) ->
         # A sentence FAILs only by its names, a cell by its line too.
         is_exact = fact and is_all_read and not index.names.unexplained(" ".join(slot.labels), fact.words)
         is_shown = verdict.reason or is_near or is_exact or (fact and (is_stale or not slot.in_table))
-        if not (is_slip or (is_shown and caution < OLD)):
+        if is_of_another_run or not (is_slip or (is_shown and caution < OLD)):
             yield slot, doubtful(slot, [figure], _UNSUPPORTED, is_disputed=True)
 
 

@@ -117,6 +117,8 @@ class PostFindings:
         homes: dict[Slot, object] = {slot: figure.fact or slot for slot, figure in self._wrong.items()}
         for table in self.bound.tables:
             kinds = {slot: bool(self.bound.verdicts[slot].rival) for slot in table.slots.values() if slot in homes}
+            if Counter(kinds.values())[False] >= STALE_CELLS:  # then another figure fits by luck, unless in a swap
+                kinds = {slot: kind and bool(self.bound.verdicts[slot].reason) for slot, kind in kinds.items()}
             sizes = Counter(kinds.values())
             homes |= {slot: (table, kind) for slot, kind in kinds.items() if sizes[kind] >= STALE_CELLS - kind}
         groups: dict[object, list[Slot]] = defaultdict(list)
