@@ -15,7 +15,8 @@ TABLE = """| System | Recall | MRR |
 """
 # Only its values say what this table's columns are.
 UNNAMED = TABLE.replace("Recall", "Found").replace("MRR", "Early")
-SPARED = "left doubtful, since a FAIL needs more evidence in a folder of many results; name this post and its result"
+SPARED = "but a FAIL needs more evidence among so many results; audit this post with its own files, not their folder"
+FILES = ["out/scores.csv", "out/build1.csv", "out/build2.csv", "out/build3.csv"]
 
 
 def edited(text, **changes):
@@ -31,7 +32,8 @@ def failing(found):
 @pytest.fixture
 def folder():
     write("out/scores.csv", SCORES)
-    write("out/build.csv", "stage,seconds\nload,31.5\nsave,77.25\n")
+    for name in FILES[1:]:
+        write(name, "stage,seconds\nload,31.5\nsave,77.25\n")
 
 
 @pytest.mark.parametrize(
@@ -47,6 +49,10 @@ def folder():
             id="swapped",
         ),
         pytest.param("Lark has a recall of 0.794.", ["0.794"], id="a sentence with its names"),
+        pytest.param(edited(TABLE, _774="794") + "| cited | 0.555 | 0.333 |", ["0.794"], id="beside another's row"),
+        # 0.8124 / 0.7743 is 1.049.
+        pytest.param("Owl improves recall over lark by 7.9%.", ["7.9%"], id="a gain with its names"),
+        pytest.param(TABLE + "\nWe solved 41 of 80 (56%).", ["56%"], id="a sum in prose"),
     ],
 )
 def test_what_fails_in_any_folder(folder, text, wrong):
@@ -56,28 +62,30 @@ def test_what_fails_in_any_folder(folder, text, wrong):
 
 
 @pytest.mark.parametrize(
-    ("text", "wrong"),
+    ("text", "wrong", "said"),
     [
-        pytest.param(edited(UNNAMED, _774="794"), "0.794", id="one cell by its line"),
-        pytest.param(TABLE + "\nWe solved 41 of 80 (56%).", "56%", id="a sum in prose"),
-        pytest.param(TABLE + "\n| Part | Files |\n|-|-|\n| a | 310 |\n| b | 425 |\n| Total | 835 |", "835", id="total"),
+        (edited(UNNAMED, _774="794"), "0.794", "README.md: 1 number may be wrong (line 4)"),
+        (
+            TABLE + "\n| Part | Files |\n|-|-|\n| a | 310 |\n| b | 425 |\n| Total | 835 |",
+            "835",
+            "README.md: 1 number may be wrong (line 12)",
+        ),
+        (
+            TABLE.replace("0.774", "**0.774**") + "\nThe best is in bold.",
+            "words",
+            "README.md:4: 0.774 is in bold and not the best",
+        ),
     ],
+    ids=["one cell by its line", "a total", "bold"],
 )
-def test_what_fails_only_where_the_files_are_named_or_of_one_experiment(folder, tmp_path, text, wrong):
+def test_what_fails_only_where_the_files_are_named_or_few(folder, tmp_path, text, wrong, said):
     write("README.md", text)
-    assert failing(claimcheck.audit("README.md", ["out/scores.csv", "out/build.csv"])) == [wrong]
+    assert failing(claimcheck.audit("README.md", FILES)) == [wrong]
     for found in (claimcheck.audit("."), claimcheck.audit("README.md", "out")):
         assert not failing(found)
-        assert wrong in [doubt.text for doubt in found.doubts]
-        assert f"README.md: 1 number {SPARED} files to see each FAIL" in found.notes
-    (tmp_path / "out/build.csv").unlink()
+        assert f"{said}, {SPARED}" in found.notes
+    (tmp_path / FILES[-1]).unlink()
     assert failing(claimcheck.audit(".")) == [wrong]
-
-
-def test_bold_is_not_accused_in_a_search(folder):
-    write("README.md", TABLE.replace("0.774", "**0.774**") + "\nThe best is in bold.")
-    assert failing(claimcheck.audit("README.md", ["out/scores.csv", "out/build.csv"])) == ["words"]
-    assert not failing(claimcheck.audit("."))
 
 
 def test_a_repeat_of_a_cell_that_was_spared_is_not_confirmed(folder):
@@ -89,9 +97,9 @@ STALE_COLUMN = edited(TABLE, _812="852", _774="794", _701="741")
 
 
 @pytest.mark.parametrize(
-    ("text", "is_accused"), [(STALE_COLUMN, True), (edited(STALE_COLUMN, _623="643", _552="572"), False)]
+    ("text", "is_accused"), [(STALE_COLUMN, True), (edited(STALE_COLUMN, _623="643", _552="572", _494="514"), False)]
 )
-def test_a_later_post_may_be_of_another_run_where_most_of_a_table_differs(folder, text, is_accused):
+def test_a_later_post_may_be_of_another_run_where_little_of_a_table_holds(folder, text, is_accused):
     write("README.md", TABLE)
     write("docs/log.md", text)
     assert [one.post for one in claimcheck.audit(".").findings] == ["docs/log.md"] * is_accused
@@ -114,6 +122,6 @@ def test_a_post_found_among_many_results_is_accused_only_of_slips(files, printed
     write("notes/log.md", table.format(printed))
     found = claimcheck.audit(".")
     assert [one.post for one in found.findings] == ["notes/log.md"] * expected
-    note = f"notes/log.md: 1 number {SPARED}"
+    note = f"notes/log.md: 1 number may be wrong (line 4), {SPARED}"
     assert any(one.startswith(note) for one in found.notes) is not bool(expected)
     assert claimcheck.audit("notes/log.md", "out").counts.fail == 1

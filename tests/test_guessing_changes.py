@@ -113,9 +113,9 @@ def test_one_multiple_in_a_row_does_not_make_the_row_one_of_ratios():
 
 
 @pytest.mark.parametrize(("word", "confirmed"), [("faster", True), ("slower", False)])
-@pytest.mark.parametrize("sizes", [("1.79x", "1.18x"), ("79.3%", "18.0%")])
+@pytest.mark.parametrize("sizes", [("1.79x", "1.18x"), ("79.3%", "18.0%"), ("-44.2%", "-15.3%")])
 def test_a_column_that_says_the_wrong_way_throughout_is_not_confirmed(word, confirmed, sizes):
-    # 1456.7 / 812.3 = 1.793 and 1456.7 / 1234.5 = 1.180.
+    # 1456.7 / 812.3 = 1.793 and 1456.7 / 1234.5 = 1.180; their inverses are 0.558 and 0.847.
     rows = f"| wren | 1456.7 ms | - |\n| owl | 812.3 ms | {sizes[0]} {word} |\n| lark | 1234.5 ms | {sizes[1]} {word} |"
     file = write("r.csv", "system,latency_ms\nowl,812.3\nlark,1234.5\nwren,1456.7\n")
     found = claimcheck.audit(write("post.md", f"| System | Latency | Change |\n|-|-|-|\n{rows}"), file)

@@ -339,6 +339,8 @@ def test_what_may_be_true_is_left_and_its_like_that_cannot_be_fails(text, true, 
         ("0.524", "We were glad of 0.524 at last.", ["ok"]),
         ("0.524", "The download is 524 kB.", []),
         ("0.529", "We were glad of 0.529 at last.", []),
+        # 0.529 / 0.413 is 1.281, but 0.529 is wrong.
+        ("0.529", "We were glad to go from 0.413 to 0.529 (+28.1%).", ["ok"]),
         ("0.529", "We were glad of lark's 0.529 at last.", ["fail"]),
     ],
 )

@@ -32,7 +32,7 @@ from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.assertions import entries_of, parts_of
 from claimcheck.guess.facts.finding import FilesRead, likeliest
 from claimcheck.guess.facts.records import ITEM, Instructions, Records, records_of, records_of_run
-from claimcheck.guess.match.binder import LATER, OLD, OWN, SEARCHED, BoundPost, bind, cuts_in
+from claimcheck.guess.match.binder import BoundPost, Caution, bind, cuts_in
 from claimcheck.guess.match.findings import PostFindings
 from claimcheck.guess.match.leads import leads_of, shown_ahead
 from claimcheck.guess.match.lookup import FactIndex
@@ -49,8 +49,8 @@ if TYPE_CHECKING:
     from claimcheck.runs.run import Run
 
 _MOST_GAPS = 5
-# With more result files than this, a repository holds other runs than the one that its README and its papers report.
-_FEW_FILES = 8
+# One run may leave a few files. With many, a repository holds other runs than those that its README and papers report.
+_FEW_FILES, _MANY_FILES, _FEW_POSTS = 3, 8, 8
 
 
 @frozen
@@ -152,15 +152,22 @@ def audit_with_posts(
         def step(done: int, total: int, at: int = at) -> None:
             advance(60 + int(40 * (at + done / total) / len(posts)), 100)
 
-        is_first = not at or (len(posts) <= _FEW_FILES and not any(own.files for one in reports for own in one.checks))
+        is_first = not at or (len(posts) <= _FEW_POSTS and not any(own.files for one in reports for own in one.checks))
         is_main = is_first or opened.post.name.endswith(".tex")
-        caution = (SEARCHED if is_main else LATER) if files_read.has_searched and index.has_many_experiments else OWN
-        caution = OLD if not is_main and len(files_read.read) > _FEW_FILES else caution
+        caution = _caution(files_read, index, is_main)
         reports.append(PostFindings(bind(opened, index, step, reads_tables=True, caution=caution)))
     reports = _about_results(reports, files_read)
     return _audit_of(reports, files_read, data is not None or bool(files_read.read)), [
         one.bound.post for one in reports
     ]
+
+
+def _caution(files_read: FilesRead, index: FactIndex, is_main: bool) -> Caution:
+    if not is_main and len(files_read.read) > _MANY_FILES:
+        return Caution.OLD
+    if files_read.has_searched and index.has_many_experiments and len(files_read.read) > _FEW_FILES:
+        return Caution.SEARCHED if is_main else Caution.LATER
+    return Caution.NONE
 
 
 def _about_results(posts: Sequence[PostFindings], files_read: FilesRead) -> list[PostFindings]:
@@ -188,7 +195,7 @@ def _audit_of(posts: Sequence[PostFindings], files_read: FilesRead, has_files: b
     errors = tuple(problem for file, problem in files_read.unreadable if file.is_named)
     is_checked = bases[RECOMPUTED] + bases[RECORDED] + (0 if has_files else bases[CONSISTENT])
     exit_code = 1 if failed else 2 if errors or not is_checked else 0
-    notes = [*files_read.notes, *(note for one in posts for note in one.bound.omissions())]
+    notes = [*files_read.notes, *(note for one in posts for note in one.notes())]
     gaps = [gap for one in posts for gap in one.gaps()]
     notes += gaps[:_MOST_GAPS]
     notes += [f"{count(len(gaps) - _MOST_GAPS, 'more number')} left items out"] if len(gaps) > _MOST_GAPS else []

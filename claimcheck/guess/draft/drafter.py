@@ -22,7 +22,7 @@ from claimcheck.guess.draft.fitting import Fitter, names_taught
 from claimcheck.guess.draft.following import Follower
 from claimcheck.guess.facts.names import words_of
 from claimcheck.guess.facts.records import records_of_run
-from claimcheck.guess.match.binder import OWN, BoundPost, bind, cuts_in
+from claimcheck.guess.match.binder import BoundPost, Caution, bind, cuts_in
 from claimcheck.guess.match.lookup import FactIndex
 from claimcheck.guess.match.vocabulary import NOISE, says
 from claimcheck.io.jsontext import extend_member
@@ -227,7 +227,7 @@ def bind_to_runs(project: Project, name: str, reads_tables: bool = True) -> Boun
     # A lone run's main system goes by its row's name too.
     rows = {run.default_row: run.name for run in runs if len(runs) == 1 and run.default_row}
     index = FactIndex(opened.post.text, records, rows | _aliases_of(project.claims))
-    return bind(opened, index, lambda done, total: None, reads_tables, OWN)
+    return bind(opened, index, lambda done, total: None, reads_tables, Caution.NONE)
 
 
 def _aliases_of(claims: ClaimsFile) -> dict[str, str]:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
+from enum import IntEnum
 from functools import cached_property
 from itertools import islice
 
@@ -12,7 +13,7 @@ from attrs import evolve, frozen
 from claimcheck import limits
 from claimcheck.claims.explaining import last_digit_slip
 from claimcheck.claims.results import FAIL, OK, RECORDED
-from claimcheck.errors import count
+from claimcheck.errors import count, listing
 from claimcheck.guess.facts.facts import METRIC, Fact
 from claimcheck.guess.match.cells import TableMeaning
 from claimcheck.guess.match.derived import derive
@@ -31,15 +32,20 @@ from claimcheck.importers.source import Progress
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number, Post
 
-# Degrees of caution. The files are the post's own; or a search found them among other experiments; and the post is
-# not the main one, so it may be a log or an illustration; and the files are so many that it may well be of another run.
-OWN, SEARCHED, LATER, OLD = range(4)
 _UNSUPPORTED = "it differs from its figure, which is a weak guess in a folder of many results"
+NO_FAIL = "but a FAIL needs more evidence among so many results; audit this post with its own files, not their folder"
 # Where the files hold other experiments, a number this many times its figure is surely about it, or may well not be.
 _NEAR, _FAR = 1.01, 1.25
 STALE_CELLS = 3
 _RATES = {"speedup", "ratio", "throughput", "rtf", "rtfx", "wer", "cer"}
 Changes = Iterator[tuple[Slot, Verdict]]
+
+
+class Caution(IntEnum):
+    NONE = 0  # the files were named, or are few
+    SEARCHED = 1  # a search found them among other experiments
+    LATER = 2  # and the post is not the main one, so it may be a log or an illustration
+    OLD = 3  # and the files are so many that it may well be of another run
 
 
 @frozen(eq=False, slots=False)
@@ -50,7 +56,7 @@ class BoundPost:
     sentences: list[Sentence]
     verdicts: dict[Slot, Verdict]
     statements: dict[Sentence, list[Statement]]
-    caution: int
+    caution: Caution
 
     @property
     def post(self) -> Post:
@@ -64,11 +70,10 @@ class BoundPost:
         """What was not read, or not tried."""
         most = limits.GUESSED_NUMBERS
         yield from map(self.post.note_on, self.post.omissions)
-        if spared := sum(verdict.reason == _UNSUPPORTED for verdict in self.verdicts.values()):
-            found = (
-                f"{count(spared, 'number')} left doubtful, since a FAIL needs more evidence in a folder of many results"
-            )
-            yield f"{self.post.name}: {found}; name this post and its result files to see each FAIL"
+        if spared := [verdict for verdict in self.verdicts.values() if verdict.reason == _UNSUPPORTED]:
+            lines = listing(dict.fromkeys(str(verdict.slot.number.line) for verdict in spared), 5)
+            found = f"{count(len(spared), 'number')} may be wrong (line {lines})"
+            yield f"{self.post.name}: {found}, {NO_FAIL}"
         for number in (list(table.slots.values())[most].number for table in self.tables if len(table.slots) > most):
             limit = f"only the first {most:,} numbers of a table are guessed, so those from here on are doubtful"
             yield f"{number.file}:{number.line}: {limit}; a table's claim checks any number of them"
@@ -80,7 +85,7 @@ def cuts_in(text: str) -> list[int]:
     return sorted({*CUTS, *sorted(said)[:12]})
 
 
-def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: bool, caution: int) -> BoundPost:
+def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: bool, caution: Caution) -> BoundPost:
     tables, vocabulary = tables_of(opened.post, opened.grids), Vocabulary(index, opened.post)
     slots = [slot for table in tables for slot in table.slots.values()]
     verdicts = {slot: doubtful(slot, (), "its table is too large to be guessed in full") for slot in slots}
@@ -109,20 +114,19 @@ def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: b
     return BoundPost(opened, index, tables, sentences, verdicts, statements, caution)
 
 
-def _unsupported(index: FactIndex, verdicts: Sequence[Verdict], caution: int) -> Changes:
+def _unsupported(index: FactIndex, verdicts: Sequence[Verdict], caution: Caution) -> Changes:
     """The FAILs of a table or a sentence whose kinds are often false where a search chose the files."""
     wrong = [(one, one.slot, one.figure) for one in verdicts if one.status == FAIL and one.figure]
     is_stale = sum(bool(one.fact and not one.rival) for one, *_ in wrong) >= STALE_CELLS
-    is_all_read, confirmed = all(one.is_settled for one in verdicts), sum(one.status == OK for one in verdicts)
-    is_of_another_run = caution >= LATER and is_stale and confirmed < len(wrong)
+    is_astray = caution >= Caution.LATER and is_stale and 2 * sum(one.status == OK for one in verdicts) < len(wrong)
     for verdict, slot, figure in wrong:
-        fact, is_alone = figure.fact, figure.fact and not verdict.rival
-        is_slip = is_alone and last_digit_slip(slot.printed, figure.value_for(slot))
-        is_near = is_alone and figure.basis == RECORDED and slot.is_telling and figure.times_apart(slot) < _NEAR
-        # A sentence FAILs only by its names, a cell by its line too.
-        is_exact = fact and is_all_read and not index.names.unexplained(" ".join(slot.labels), fact.words)
-        is_shown = verdict.reason or is_near or is_exact or (fact and (is_stale or not slot.in_table))
-        if is_of_another_run or not (is_slip or (is_shown and caution < OLD)):
+        fact, has_no_rival = figure.fact, figure.fact and not verdict.rival
+        is_slip = has_no_rival and last_digit_slip(slot.printed, figure.value_for(slot))
+        is_near = has_no_rival and figure.basis == RECORDED and slot.is_telling and figure.times_apart(slot) < _NEAR
+        is_named = not slot.in_table or (fact and not index.names.unexplained(" ".join(slot.labels), fact.words))
+        # A FAIL has a reason where it is a swap, a repeat of a wrong cell, or a summary that its items contradict.
+        is_shown = is_named or is_near or verdict.reason or (fact and is_stale)
+        if is_astray or not (is_slip or (is_shown and (caution < Caution.OLD or not figure.facts))):
             yield slot, doubtful(slot, [figure], _UNSUPPORTED, is_disputed=True)
 
 

@@ -138,7 +138,7 @@ def _is_as_said(slot: Slot, figure: Figure, named: set[str]) -> bool:
     is_turned = figure.operation == "ratio" and way and rows == [way > 0, way < 0]
     # "1.8x slower" in a row is said of that row's score.
     said, (a, b) = direction_of(slot.mark, figure.better)[0], figure.operands
-    is_turned = is_turned or (not slot.printed.sign and said * (rows[1] - rows[0]) * (b.value_beside(a) - a.value) < 0)
+    is_turned = is_turned or said * (rows[1] - rows[0]) * (b.value_beside(a) - a.value) < 0
     is_beside_a_score = slot.printed.sign and slot.number.block.text[:1].isdigit()
     is_from = {1: first, -1: second, 0: first or second}[way] and (any(rows) or not is_beside_a_score)
     return is_from and not is_turned and metrics_in(slot.cues & named) <= metrics_in(sides[0] | sides[1])

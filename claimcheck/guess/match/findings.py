@@ -11,7 +11,7 @@ from claimcheck.core.check import FAIL, OK, Judgement
 from claimcheck.core.rounding import Kind, Quantity
 from claimcheck.errors import count, listing, shorten
 from claimcheck.guess.facts.facts import SHEET, Facts
-from claimcheck.guess.match.binder import STALE_CELLS, BoundPost
+from claimcheck.guess.match.binder import NO_FAIL, STALE_CELLS, BoundPost
 from claimcheck.guess.match.figures import Figure, combined, files_of
 from claimcheck.guess.match.leads import misplaced_bold
 from claimcheck.guess.match.slots import Slot
@@ -25,6 +25,7 @@ class PostFindings:
         self.bound, self.verdicts = bound, sorted(bound.verdicts.values(), key=lambda one: one.slot.number.offset)
         self._wrong = {one.slot: one.figure for one in self.verdicts if one.status == FAIL and one.figure}
         self._causes = {slot: _cause(bound.index.facts, bound.verdicts[slot], own) for slot, own in self._wrong.items()}
+        self._bold = [bold for bold in misplaced_bold(bound) if bold[0] not in self._wrong]
         self._statements = list(self._false_statements())
         self.checks = [self._check(verdict, verdict.figure) for verdict in self.verdicts if verdict.figure]
         for problem in self._statements:
@@ -81,9 +82,14 @@ class PostFindings:
                 place, words = self.bound.post.place_of(sentence.block, sentence.start), f"the post says {said.words!r}"
                 context = f'"{sentence.block.words_around(said.end, said.end, 120)}"'
                 yield Problem(*place, *_not_ahead(words, said.b, said.a, said.direction), context=context)
-        for slot, own, winner in (bold for bold in misplaced_bold(self.bound) if bold[0] not in self._wrong):
+        for slot, own, winner in () if self.bound.caution else self._bold:
             told = _not_ahead(f"{slot.printed.text} is in bold, for the best", own, winner, own.better)
             yield Problem(slot.number.file, slot.number.line, *told, context=_context(slot))
+
+    def notes(self) -> Iterator[str]:
+        yield from self.bound.omissions()
+        for slot, *_ in self._bold if self.bound.caution else ():
+            yield f"{slot.number.file}:{slot.number.line}: {slot.printed.text} is in bold and not the best, {NO_FAIL}"
 
     def gaps(self) -> Iterator[str]:
         """A mean that leaves items out may flatter its system."""

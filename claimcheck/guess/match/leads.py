@@ -66,7 +66,7 @@ def misplaced_bold(bound: BoundPost) -> Iterator[tuple[Slot, Figure, Figure]]:
     saying = {block for block in bound.post.blocks if re.search(_BEST, block.text)}
     general = saying.difference(grid.table.caption for grid in bound.opened.grids)
     tables = [table for table in bound.tables if general or (table.grid and table.grid.table.caption in saying)]
-    for contests in (best_in_bold(bound, table) for table in tables if not bound.caution):
+    for contests in (best_in_bold(bound, table) for table in tables):
         for contest in contests:
             if (winner := contest.winner) and sum(other.rivals == contest.rivals for other in contests) == 1:
                 yield contest.slot, contest.own, winner

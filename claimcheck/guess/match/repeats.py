@@ -67,7 +67,7 @@ class PostCells:
         is_wrong, is_measured = self._verdicts[cell].status == FAIL, is_physical(slot.printed.unit)
         is_evident = slot.is_telling and not is_wrong and (is_physical(cell.printed.unit) or not is_measured)
         if labels[cell] < (2 if slot.in_table else 0 if is_evident else 1) or luck > _MOST_LUCK:
-            return doubtful(slot, [figure], "a table has the same digits, perhaps by luck")
+            return doubtful(slot, [figure], "a table has the same digits, perhaps by luck", is_disputed=is_wrong)
         verdict = judged(slot, [figure], slot.is_telling and is_wrong)
         reason = f"it repeats line {cell.number.line}, which is wrong"
         return Verdict(slot, FAIL, figure, (), reason) if verdict.status == FAIL else verdict
