@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import product
 from math import comb
 
 import numpy as np
@@ -402,3 +403,35 @@ def test_a_label_overrules_a_metric_that_fits_only_by_a_word_that_it_lacks(heade
     scores = write("own.csv", f"system,deep_drawdown,drawdown,late_drawdown\n{rows}\n")
     text = f"| | {header} |\n|-|-|\n| owl | 0.9825 |\n| lark | 0.8953 |\n| wren | 0.7468 |"
     assert [one for one in statuses(text, scores) if one == "fail"] == expected
+
+
+def test_a_spread_is_tried_by_each_convention_before_another_systems_is_held_against_it():
+    # Two scores d apart have a population deviation of d/2 and a sample deviation of d/√2. Owl's is printed as the
+    # second, which is the first of kite's.
+    means = {"owl": 0.6127, "lark": 0.7238, "wren": 0.5119, "tern": 0.4342, "kite": 0.3851}
+    gaps = {"owl": 0.1, "lark": 0.0842, "wren": 0.0626, "tern": 0.0374, "kite": 0.1414}
+    scales, shown = {"reef": 1, "dune": 0.8, "moor": 0.6}, ["owl", "lark", "wren", "tern"]
+    rows = (
+        f"{data},{name},{(means[name] + side * gaps[name] / 2) * scales[data]}\n"
+        for data, name, side in product(scales, gaps, (-1, 1))
+    )
+    text = "Accuracy and its standard deviation.\n\nUnlike kite, these hold.\n\n"
+    text += f"| Data | {' | '.join(shown)} |\n|-|-|-|-|-|\n"
+    for data, by in scales.items():
+        text += f"| {data} |{''.join(f' {means[name] * by:.4f}({gaps[name] * by / 2:.4f}) |' for name in shown)}\n"
+    file = write("r.csv", "data,model,accuracy\n" + "".join(rows))
+    assert statuses(text.replace("(0.0500)", "(0.0707)"), file) == ["ok"] * 24
+
+
+@pytest.mark.parametrize(("models", "repeats"), [(12, 2), (24, 1)])
+def test_random_numbers_are_neither_confirmed_nor_accused_by_the_many_groups_of_a_sweep(models, repeats):
+    rng, data = random.Random(3), ("red", "green", "blue", "grey", "pink")
+    settings = list(product(range(models), data, (16, 32, 64, 128), ("adam", "sgd", "lion"))) * repeats
+    rows = (
+        f"q{at},net{net},{name},{batch},{optimiser},{rng.gauss(75, 3)},{rng.gauss(75, 3)},{rng.gauss(75, 3)}\n"
+        for at, (net, name, batch, optimiser) in enumerate(settings)
+    )
+    file = write("s.csv", "id,model,data,batch,optimiser,recall,precision,f1\n" + "".join(rows))
+    names = ("".join(rng.sample("bcdfgklmpqvwxz", 6)) for _ in range(30))
+    cells = "".join(f"| {name} |{''.join(f' {rng.uniform(73, 77):.2f} |' for _ in range(3))}\n" for name in names)
+    assert not statuses(f"| Model | Recall | Precision | F1 |\n|-|-|-|-|\n{cells}", file)

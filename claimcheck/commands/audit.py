@@ -32,13 +32,13 @@ from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.assertions import entries_of, parts_of
 from claimcheck.guess.facts.finding import FilesRead, likeliest
 from claimcheck.guess.facts.records import ITEM, Instructions, Records, records_of, records_of_run
-from claimcheck.guess.match.binder import BoundPost, Caution, bind, cuts_in
+from claimcheck.guess.match.binder import BoundPost, Caution, bind
 from claimcheck.guess.match.findings import PostFindings
 from claimcheck.guess.match.leads import leads_of, shown_ahead
 from claimcheck.guess.match.lookup import FactIndex
 from claimcheck.guess.match.verdicts import NO_DATA
 from claimcheck.importers.formats import ReadOptions, check_options
-from claimcheck.importers.roles import choices_of
+from claimcheck.importers.roles import choices_of, cuts_in
 from claimcheck.importers.source import Progress, Table, Understood, plain_name
 from claimcheck.io.files import PathLike
 from claimcheck.posts.post import Post
@@ -195,7 +195,7 @@ def _audit_of(posts: Sequence[PostFindings], files_read: FilesRead, has_files: b
     errors = tuple(problem for file, problem in files_read.unreadable if file.is_named)
     is_checked = bases[RECOMPUTED] + bases[RECORDED] + (0 if has_files else bases[CONSISTENT])
     exit_code = 1 if failed else 2 if errors or not is_checked else 0
-    notes = [*files_read.notes, *(note for one in posts for note in one.notes())]
+    notes = [*files_read.notes, *(note for one in posts for note in (*one.bound.omissions(), *one.spared_bold()))]
     gaps = [gap for one in posts for gap in one.gaps()]
     notes += gaps[:_MOST_GAPS]
     notes += [f"{count(len(gaps) - _MOST_GAPS, 'more number')} left items out"] if len(gaps) > _MOST_GAPS else []

@@ -221,6 +221,12 @@ def agreement(predicted: list[str], gold: list[str]) -> Floats:
     return np.array([float(one == other) if other else np.nan for one, other in pairs])
 
 
+def cuts_in(text: str) -> list[int]:
+    """The values of k for which hit@k is worth computing from a rank."""
+    said = {int(k) for k in re.findall(r"(?i)(?:@\s?|top[- ])([1-9]\d{0,3})\b", text)}
+    return sorted({*CUTS, *sorted(said)[:12]})
+
+
 def rank_scores(ranks: Floats, cuts: Iterable[int] = CUTS) -> dict[str, Floats]:
     """MRR and hit@k. A blank, or a rank under 1, means that nothing was found, and scores 0."""
     found = np.where(ranks >= 1, ranks, np.inf)

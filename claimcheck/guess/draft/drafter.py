@@ -22,9 +22,10 @@ from claimcheck.guess.draft.fitting import Fitter, names_taught
 from claimcheck.guess.draft.following import Follower
 from claimcheck.guess.facts.names import words_of
 from claimcheck.guess.facts.records import records_of_run
-from claimcheck.guess.match.binder import BoundPost, Caution, bind, cuts_in
+from claimcheck.guess.match.binder import BoundPost, Caution, bind
 from claimcheck.guess.match.lookup import FactIndex
 from claimcheck.guess.match.vocabulary import NOISE, says
+from claimcheck.importers.roles import cuts_in
 from claimcheck.io.jsontext import extend_member
 from claimcheck.posts.post import Number
 
@@ -140,8 +141,7 @@ class Drafter:
         known = sum(not number.aside and not existing.account.is_open(number) for number in post.every_number())
         remaining = tuple(check for check in existing.result.checks if check.status != OK and self._is_updated)
         listed = tuple(proposals), tuple(unplaced), tuple(requotes)
-        name, notes = file.project.claims.name, tuple(self._notes())
-        return file, Draft(name, self._name, *listed, known, notes, remaining=remaining)
+        return file, Draft(file.project.claims.name, self._name, *listed, known, (*self._notes(),), remaining=remaining)
 
     def _unplaced(self, number: Number, with_choices: bool) -> Unplaced:
         verdict, block = self._bound.by_number.get(number), number.block

@@ -1,7 +1,6 @@
 """A post and its facts to a verdict for each number."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from enum import IntEnum
@@ -27,7 +26,6 @@ from claimcheck.guess.match.sentences import Sentence, sentences_of
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import Verdict, doubtful
 from claimcheck.guess.match.vocabulary import Vocabulary
-from claimcheck.importers.roles import CUTS
 from claimcheck.importers.source import Progress
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number, Post
@@ -72,17 +70,10 @@ class BoundPost:
         yield from map(self.post.note_on, self.post.omissions)
         if spared := [verdict for verdict in self.verdicts.values() if verdict.reason == _UNSUPPORTED]:
             lines = listing(dict.fromkeys(str(verdict.slot.number.line) for verdict in spared), 5)
-            found = f"{count(len(spared), 'number')} may be wrong (line {lines})"
-            yield f"{self.post.name}: {found}, {NO_FAIL}"
+            yield f"{self.post.name}: {count(len(spared), 'number')} may be wrong (line {lines}), {NO_FAIL}"
         for number in (list(table.slots.values())[most].number for table in self.tables if len(table.slots) > most):
             limit = f"only the first {most:,} numbers of a table are guessed, so those from here on are doubtful"
             yield f"{number.file}:{number.line}: {limit}; a table's claim checks any number of them"
-
-
-def cuts_in(text: str) -> list[int]:
-    """The values of k for which hit@k is worth computing from a rank."""
-    said = {int(k) for k in re.findall(r"(?i)(?:@\s?|top[- ])([1-9]\d{0,3})\b", text)}
-    return sorted({*CUTS, *sorted(said)[:12]})
 
 
 def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: bool, caution: Caution) -> BoundPost:
@@ -105,8 +96,8 @@ def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: b
     vocabulary.learn(label for slot in slots for label in slot.labels)
     sentences = list(sentences_of(opened.post, vocabulary, {slot.number for slot in slots}))
     statements = Prose(vocabulary, cells, verdicts).bind(sentences)
-    for slot in [slot for slot, verdict in verdicts.items() if verdict.status == FAIL and not slot.in_table]:
-        verdicts |= _taken_back(index, [verdicts[slot]])
+    for verdict in [one for one in verdicts.values() if one.status == FAIL and not one.slot.in_table]:
+        verdicts |= _taken_back(index, [verdict])
     for own in (*(table.slots.values() for table in heads), *(one.slots for one in sentences)) if caution else ():
         verdicts |= _unsupported(index, [verdicts[slot] for slot in own], caution)
     while in_doubt := dict(_on_disputed_numbers(verdicts)):

@@ -22,7 +22,7 @@ from claimcheck.posts.tables import NUMBERED
 # A slot's labels are its row's and its column's, in this order.
 ROW, COLUMN = SIDES = 0, 1
 # A longer caption is prose, and may name what its table is not about.
-_TITLE, _NEIGHBOURS, _FEW_ITEMS, _FAR = 80, 3, 10, 2
+_TITLE, _NEIGHBOURS, _FEW_ITEMS, _FEW_FITTING, _FAR = 80, 3, 10, 5, 2
 _EXCLUSIVE = {"sd", "se", "ci"}, {"train", "val", "test"}, {"macro", "micro", "weighted"}, {"error", "accuracy"}
 
 
@@ -38,6 +38,7 @@ class TableMeaning:
             self._lines[at.column, at.part].append(at)
         guesses = fitted_lines(self._index, [[self._slots[at] for at in line] for line in self._lines.values()])
         self._guesses = {at: guesses[slot] for at, slot in self._slots.items() if slot in guesses}
+        self._guesses = {at: fact for at, fact in self._guesses.items() if not self._is_by_luck(at, fact)}
         self._named = {at: named for at, slot in self._slots.items() if (named := self._by_name(slot))}
         self._known = {at: fact for at, fact in self._guesses.items() if self._meant(at, fact) == [fact]}
         # Values show that a table is about the files; or else nearly all its labels and sizes. Code may print any run.
@@ -51,6 +52,15 @@ class TableMeaning:
         found = {at: self._verdict(at) for at in self._slots}
         self._known = {at: verdict.fact for at, verdict in found.items() if verdict.status == OK and verdict.fact}
         return {slot: found[at] if at in self._known else self._verdict(at) for at, slot in self._slots.items()}
+
+    def _is_by_luck(self, at: Position, fact: Fact) -> bool:
+        """Where many groups' figures fit, the one that is meant is named, or grouped like most others of a line."""
+        slot, axes, is_usual = self._slots[at], [*fact.picked.values()], fact.sheet.is_stated
+        for side, least in ((COLUMN, 0), (ROW, 2)):
+            others = [[*one.picked.values()] for one in map(self._guesses.get, self._line(at, side)) if one]
+            is_usual |= others.count(axes) >= max(least, len(others) / 2)
+        is_unsaid = not is_usual and any(self._names.cover(*slot.labels)[name.number] < 0.7 for name in fact.picked)
+        return is_unsaid and len(set(self._index.facts.values[self._index.fitting(slot)])) > _FEW_FITTING
 
     def _by_name(self, slot: Slot) -> Named | None:
         """The labels must say all of one figure, and nothing else."""
@@ -81,8 +91,7 @@ class TableMeaning:
             is_sure = named.is_sure and not (guess and slot.is_telling)
             return judged(slot, named.figures, is_sure and self._may_accuse(at, named.figure.facts[0]))
         if (fact := self._moved(at) or crossed) and self._meant(at, fact) == [fact]:
-            figure = Figure.of(fact)
-            return judged(slot, [figure], self._may_accuse(at, fact) and figure.times_apart(slot) < _FAR)
+            return judged(slot, [own := Figure.of(fact)], self._may_accuse(at, fact) and own.times_apart(slot) < _FAR)
         texts = [" ".join(slot.labels), *self._titles]
         return self._index.suspected(slot, texts, "its labels name no one figure") or Verdict(slot, NO_DATA)
 
@@ -235,7 +244,9 @@ class TableMeaning:
 
     def _overruled(self, at: Position, fact: Fact, meant: Sequence[Fact]) -> Verdict:
         """A cell that one fact fits, although its words mean another, or one that is not there."""
-        slot, own, figures = self._slots[at], Figure.of(fact), list(map(Figure.of, meant))
+        ways = ((one, way) for one in meant for way in (one, *self._index.facts.like(one, {SUMMARY: None})))
+        figures = [Figure.of(way) for one, way in ways if way.asked.summary == one.asked.summary]
+        slot, own = self._slots[at], Figure.of(fact)
         is_swapped = any(guess in meant and other not in self._known for other, guess in self._guesses.items())
         is_sure = bool(meant) and self._may_accuse(at, meant[0], is_swapped)
         is_sure = is_sure and (is_swapped or self._outranks(slot, meant[0], fact))

@@ -86,8 +86,7 @@ class PostFindings:
             told = _not_ahead(f"{slot.printed.text} is in bold, for the best", own, winner, own.better)
             yield Problem(slot.number.file, slot.number.line, *told, context=_context(slot))
 
-    def notes(self) -> Iterator[str]:
-        yield from self.bound.omissions()
+    def spared_bold(self) -> Iterator[str]:
         for slot, *_ in self._bold if self.bound.caution else ():
             yield f"{slot.number.file}:{slot.number.line}: {slot.printed.text} is in bold and not the best, {NO_FAIL}"
 

@@ -67,9 +67,8 @@ def misplaced_bold(bound: BoundPost) -> Iterator[tuple[Slot, Figure, Figure]]:
     general = saying.difference(grid.table.caption for grid in bound.opened.grids)
     tables = [table for table in bound.tables if general or (table.grid and table.grid.table.caption in saying)]
     for contests in (best_in_bold(bound, table) for table in tables):
-        for contest in contests:
-            if (winner := contest.winner) and sum(other.rivals == contest.rivals for other in contests) == 1:
-                yield contest.slot, contest.own, winner
+        alone = (one for one in contests if sum(other.rivals == one.rivals for other in contests) == 1)
+        yield from ((one.slot, one.own, winner) for one in alone if (winner := one.winner))
 
 
 def shown_ahead(bound: BoundPost) -> Iterator[tuple[int, str, Figure, Figure]]:
