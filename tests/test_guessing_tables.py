@@ -435,3 +435,12 @@ def test_random_numbers_are_neither_confirmed_nor_accused_by_the_many_groups_of_
     names = ("".join(rng.sample("bcdfgklmpqvwxz", 6)) for _ in range(30))
     cells = "".join(f"| {name} |{''.join(f' {rng.uniform(73, 77):.2f} |' for _ in range(3))}\n" for name in names)
     assert not statuses(f"| Model | Recall | Precision | F1 |\n|-|-|-|-|\n{cells}", file)
+
+
+def test_random_numbers_are_not_confirmed_by_the_many_systems_of_a_summary():
+    rng = random.Random(300)
+    names = ("".join(rng.sample("bcdfgklmpqvwxz", 6)) for _ in range(320))
+    rows = (f"{next(names)}{''.join(f',{rng.gauss(75, 3):.4f}' for _ in range(3))}\n" for _ in range(300))
+    file = write("s.csv", "model,recall,precision,f1\n" + "".join(rows))
+    cells = "".join(f"| {name} |{''.join(f' {rng.uniform(72, 78):.2f} |' for _ in range(3))}\n" for name in names)
+    assert not statuses(f"| Model | Recall | Precision | F1 |\n|-|-|-|-|\n{cells}", file)

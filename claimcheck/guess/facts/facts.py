@@ -24,7 +24,7 @@ OUTER, INNER, METRIC, SUMMARY, SHEET = range(MOST_AXES, MOST_AXES + 5)
 FRACTION = "fraction"
 _PHRASES = {STATED: "{0}", COUNT: "the count of {0}", DISTINCT: "the number of distinct {0}"}
 _PHRASES[AVERAGE] = "the mean over {2} of the mean {0}"
-_MOST_FACTS, _LEAST_FACTS, _ALL_FACTS = 150_000, 4_000, 1_200_000
+_MOST_FACTS, _LEAST_FACTS, _ALL_FACTS, _CROWD = 150_000, 4_000, 1_200_000, 24
 
 
 class Measure(NamedTuple):
@@ -73,10 +73,10 @@ class Fact:
 
     @property
     def rare_names(self) -> list[Name]:
-        """What nobody means without saying so: a subgroup, a subgroup's share, an extreme, or a summary's figure."""
+        """What nobody means without saying so: a subgroup or its share, an extreme, a stated figure, one of a crowd."""
         is_rare = {SUMMARY: self.asked.summary in ("min", "max"), METRIC: "=" in self.asked.metric}
-        is_rare[SHEET] = self.basis == RECORDED
-        return [*self.subgroups, *(self.names[at] for at in is_rare if is_rare[at])]
+        rare = [self.names[at] for at, holds in (is_rare | {SHEET: self.basis == RECORDED}).items() if holds]
+        return [*self.subgroups, *rare, *(name for axis, name in self.group.items() if len(axis.values) > _CROWD)]
 
     @cached_property
     def rows(self) -> Codes:
