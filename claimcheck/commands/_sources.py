@@ -14,9 +14,9 @@ from attrs import evolve
 
 from claimcheck import limits
 from claimcheck.errors import ClaimcheckError
-from claimcheck.guess.facts.finding import FilesRead, Found, find_files, find_posts
+from claimcheck.guess.facts.finding import find_files, find_posts
 from claimcheck.importers.formats import Nesting, ReadOptions, expand_wildcards, format_of, read_tables, source_of
-from claimcheck.importers.source import Progress, Source, Table, Understood, id_column, read_frame
+from claimcheck.importers.source import FilesRead, Found, Progress, Source, Table, Understood, id_column, read_frame
 from claimcheck.io.folders import CLAIMS_FILE, DiskFolder
 from claimcheck.io.repositories import (
     Repository,

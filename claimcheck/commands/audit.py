@@ -30,7 +30,7 @@ from claimcheck.core.rows import Record, Result, as_list
 from claimcheck.core.units import find_metric
 from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.assertions import entries_of, parts_of
-from claimcheck.guess.facts.finding import FilesRead, likeliest
+from claimcheck.guess.facts.finding import likeliest
 from claimcheck.guess.facts.records import ITEM, Instructions, Records, records_of, records_of_run
 from claimcheck.guess.match.binder import BoundPost, Caution, bind
 from claimcheck.guess.match.findings import PostFindings
@@ -39,7 +39,7 @@ from claimcheck.guess.match.lookup import FactIndex
 from claimcheck.guess.match.verdicts import NO_DATA
 from claimcheck.importers.formats import ReadOptions, check_options
 from claimcheck.importers.roles import choices_of, cuts_in
-from claimcheck.importers.source import Progress, Table, Understood, plain_name
+from claimcheck.importers.source import FilesRead, Progress, Table, Understood, plain_name
 from claimcheck.io.files import PathLike
 from claimcheck.posts.post import Post
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import define, field, frozen
 
@@ -225,12 +225,33 @@ class Understood:
     left_out: Mapping[str, str] = field(converter=read_only)
 
 
-# A pandas or polars DataFrame, or any iterable of mappings. Neither library is imported.
+class Found(NamedTuple):
+    path: str
+    # Whether the user named it, or only a folder that holds it.
+    is_named: bool
+
+
+@define
+class FilesRead:
+    """What was made of the files."""
+
+    read: list[Understood] = field(factory=list)
+    unreadable: list[tuple[Found, str]] = field(factory=list)
+    notes: list[str] = field(factory=list)
+    # The files that were left out for a limit, wholly or in part.
+    past_limits: set[str] = field(factory=set)
+    has_searched: bool = False
+
+    def leave_out(self, files: Sequence[str], note: str) -> None:
+        self.past_limits.update(files)
+        self.notes += [note] if files else []
+
 
 _FRAME = "the data"
 
 
 def read_frame(data: Any) -> Table:
+    """A pandas or polars DataFrame, or any iterable of mappings. Neither library is imported."""
     if hasattr(data, "to_dicts"):
         data = data.to_dicts()
     elif hasattr(data, "reset_index"):

@@ -6,15 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import accumulate, islice
 from pathlib import Path
-from typing import NamedTuple
-
-from attrs import define, field
 
 from claimcheck import limits
 from claimcheck.errors import ClaimcheckError, count, listing
 from claimcheck.guess.facts.names import telling_words
 from claimcheck.guess.facts.records import PATH, Records
-from claimcheck.importers.source import Understood
+from claimcheck.importers.source import FilesRead, Found
 from claimcheck.io.folders import is_audit_page
 from claimcheck.io.repositories import files_under, linked_readmes
 from claimcheck.posts.loading import OpenPost
@@ -33,28 +30,6 @@ _NOT_RESULTS = re.compile(
     r"|literature|related.work)(?![a-z])|(?:^|/)(?:agents|claude|gemini)\.md$"
 )
 _MOST_POSTS, _MOST_OPENED, _OPENED_BYTES, _FEW_NAMESAKES = 20, 200, 2_000_000, 20
-
-
-class Found(NamedTuple):
-    path: str
-    # Whether the user named it, or only a folder that holds it.
-    is_named: bool
-
-
-@define
-class FilesRead:
-    """What was made of the files."""
-
-    read: list[Understood] = field(factory=list)
-    unreadable: list[tuple[Found, str]] = field(factory=list)
-    notes: list[str] = field(factory=list)
-    # The files that were left out for a limit, wholly or in part.
-    past_limits: set[str] = field(factory=set)
-    has_searched: bool = False
-
-    def leave_out(self, files: Sequence[str], note: str) -> None:
-        self.past_limits.update(files)
-        self.notes += [note] if files else []
 
 
 def find_posts(folder: Path, open_post: Callable[[Path], OpenPost], files_read: FilesRead) -> list[OpenPost]:
