@@ -347,3 +347,9 @@ def test_what_may_be_true_is_left_and_its_like_that_cannot_be_fails(text, true, 
 def test_digits_alone_repeat_neither_a_wrong_cell_nor_one_in_another_unit(cell, text, expected):
     table = f"| Model | F1 |\n|-|-|\n| owl | 0.413 |\n| lark | {cell} |\n| wren | 0.672 |\n| tern | 0.734 |\n\n"
     assert statuses(table + text, f1_file())[4:] == expected
+
+
+def test_the_first_of_a_list_of_numbers_is_not_held_against_their_mean():
+    file = write("r.csv", "model,f1\nowl,0.4127\nlark,0.5238\n")
+    assert statuses("Owl F1: 0.409.", file) == ["fail"]
+    assert "fail" not in statuses("Owl F1: 0.409 / 0.415 / 0.414.", file)

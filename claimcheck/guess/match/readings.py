@@ -22,7 +22,7 @@ _TALLIES = ("wins", "losses", "ties")
 _TURNED = {"diff": "drop", "relative": "relativeDrop"}
 _BEFORE_CHANGE = rf"(?i)(?:\bby|{any_of(MOVES)}(?:\s(?:of|is|was))?)\s(?:only\s|just\s)?\Z"
 _AFTER_CHANGE = rf"(?i)\s(?:relative|absolute|{any_of(f'{MOVES} ahead behind')}(?!\s(?:by|from)|(?<=[ds])\sto))"
-_BEFORE_SCORE = rf"(?i)(?:^|[,:(=→]|['’]s|{any_of('having baseline')}|and|but|while)(?:\s|only|just|an?\b|{NAME})*\Z"
+_BEFORE_SCORE = rf"(?i)(?:^|[,:(=→/]|['’]s|{any_of('having baseline')}|and|but|while)(?:\s|only|just|an?\b|{NAME})*\Z"
 _BEFORE_TALLY = rf"(?i)({any_of('wins losses ties')})(?:\s(?:than\s{NAME}+\s)?(?:on|in))?\s\Z"
 _TRAILING = re.compile(rf"(?:\s?\(?(?:for|with|on|in|of)?\s?{NAME}+\)?)*")
 _JOINED = re.compile(rf"(?i)\s*(?:,|,?\s*and|vs\.?|versus|against|to|→|->|/)\s*(?={NUMBER})")
