@@ -444,3 +444,22 @@ def test_random_numbers_are_not_confirmed_by_the_many_systems_of_a_summary():
     file = write("s.csv", "model,recall,precision,f1\n" + "".join(rows))
     cells = "".join(f"| {name} |{''.join(f' {rng.uniform(72, 78):.2f} |' for _ in range(3))}\n" for name in names)
     assert not statuses(f"| Model | Recall | Precision | F1 |\n|-|-|-|-|\n{cells}", file)
+
+
+@pytest.mark.parametrize(("last", "is_confirmed"), [("| Plain regression | 0.524 |\n", False), ("", True)])
+def test_an_unknown_label_is_not_the_system_that_another_row_is_named_after(last, is_confirmed):
+    scores = {"red": F1S, "blue": {"owl": 0.4519, "lark": 0.5871, "wren": 0.6113, "tern": 0.7754}}
+    rows = (f"{name},{data},{value}\n" for data, own in scores.items() for name, value in own.items())
+    file = write("r.csv", "model,data,f1\n" + "".join(rows))
+    # Lark has 0.524 on red.
+    lark = "| lark | 0.587 |\n" if last else "| Plain regression | 0.524 |\n"
+    text = "| Model | F1 |\n|-|-|\n| owl | 0.413 |\n| wren | 0.672 |\n| tern | 0.734 |\n" + lark + last
+    found = claimcheck.audit(write("post.md", text), [file])
+    assert ("0.524" in [one.published for one in found.checks if one.status == "ok"]) is is_confirmed
+
+
+@pytest.mark.parametrize(("printed", "expected"), [("24.6%", []), ("0.25%", ["ok"]), ("0.29%", ["fail"])])
+def test_a_column_named_as_a_percentage_may_hold_fractions(printed, expected):
+    file = write("r.csv", "model,miss_pct\nowl,0.1234\nlark,0.2457\nwren,0.3161\ntern,0.4402\n")
+    text = f"| Model | Miss |\n|-|-|\n| owl | 0.12% |\n| wren | 0.32% |\n| tern | 0.44% |\n| lark | {printed} |\n"
+    assert statuses(text, file)[3:] == expected
