@@ -125,3 +125,47 @@ def test_a_post_found_among_many_results_is_accused_only_of_slips(files, printed
     note = f"notes/log.md: 1 number may be wrong (line 4), {SPARED}"
     assert any(one.startswith(note) for one in found.notes) is not bool(expected)
     assert claimcheck.audit("notes/log.md", "out").counts.fail == 1
+
+
+def other_run(scores="baseline,0.3107,0.2209\nsweep,0.9318,0.8841\n"):
+    """The same metrics, in another kind of file."""
+    return write("out/tuning.csv", "trial,recall,mrr,a,b,c\n" + scores.replace("\n", ",x,y,z\n"))
+
+
+ALL_DIFFERENT = "| System | Recall |\n|-|-|\n| owl | 0.852 |\n| lark | 0.794 |\n"
+
+
+@pytest.mark.parametrize("text", [ALL_DIFFERENT, ALL_DIFFERENT + "| wren | 0.741 |\n| kite | 0.646 |\n"])
+def test_a_table_that_its_file_hardly_confirms_may_be_of_another_run_of_that_metric(folder, text):
+    write("README.md", text)
+    wrong = failing(claimcheck.audit("."))
+    assert wrong[:2] == ["0.852", "0.794"]
+    named = [*FILES, other_run()]
+    assert not failing(found := claimcheck.audit("."))
+    assert [doubt.text for doubt in found.doubts] == wrong
+    assert any(note.startswith(f"README.md: {len(wrong)} numbers may be wrong") for note in found.notes)
+    assert failing(claimcheck.audit("README.md", named)) == wrong
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [
+        pytest.param(STALE_COLUMN, ["0.852", "0.794", "0.741"], id="its other cells hold"),
+        pytest.param(
+            "| System | Recall |\n|-|-|\n| owl | 0.774 |\n| lark | 0.812 |\n", ["0.774", "0.812"], id="a swap"
+        ),
+        pytest.param("| System | MRR |\n|-|-|\n| lark | 0.551 |\n", ["0.551"], id="a slip"),
+        pytest.param("Lark has a recall of 0.794.", ["0.794"], id="a sentence"),
+    ],
+)
+def test_what_fails_beside_another_run_of_the_metric(folder, text, wrong):
+    other_run()
+    write("README.md", text)
+    assert failing(claimcheck.audit(".")) == wrong
+
+
+@pytest.mark.parametrize("scores", ["t1,0.812,0.623\nt2,0.774,0.552\n", "t1,81.24,62.31\nt2,77.43,55.17\n"])
+def test_a_file_that_repeats_the_figures_is_no_other_run(folder, scores):
+    other_run(scores)
+    write("README.md", ALL_DIFFERENT)
+    assert failing(claimcheck.audit(".")) == ["0.852", "0.794"]

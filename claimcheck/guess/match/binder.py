@@ -34,7 +34,7 @@ _UNSUPPORTED = "it differs from its figure, which is a weak guess in a folder of
 NO_FAIL = "but a FAIL needs more evidence among so many results; audit this post with its own files, not their folder"
 # Where the files hold other experiments, a number this many times its figure is surely about it, or may well not be.
 _NEAR, _FAR = 1.01, 1.25
-STALE_CELLS = 3
+STALE_CELLS, _SMALL_TABLE = 3, 12
 _RATES = {"speedup", "ratio", "throughput", "rtf", "rtfx", "wer", "cer"}
 Changes = Iterator[tuple[Slot, Verdict]]
 
@@ -108,16 +108,22 @@ def bind(opened: OpenPost, index: FactIndex, progress: Progress, reads_tables: b
 def _unsupported(index: FactIndex, verdicts: Sequence[Verdict], caution: Caution) -> Changes:
     """The FAILs of a table or a sentence whose kinds are often false where a search chose the files."""
     wrong = [(one, one.slot, one.figure) for one in verdicts if one.status == FAIL and one.figure]
-    is_stale = sum(bool(one.fact and not one.rival) for one, *_ in wrong) >= STALE_CELLS
-    is_astray = caution >= Caution.LATER and is_stale and 2 * sum(one.status == OK for one in verdicts) < len(wrong)
+    differing = [one.fact for one, *_ in wrong if one.fact and not one.rival]
+    is_stale, sheets = len(differing) >= STALE_CELLS, {fact.sheet for fact in differing}
+    # Files that give few of a table's numbers, even in the wrong cells, are not known to be about it.
+    confirmed = sum(one.status == OK and one.fact.sheet in sheets for one in verdicts if one.fact)
+    misplaced = sum(any(own.fits(slot) for *_, own in wrong[:_SMALL_TABLE]) for _, slot, _ in wrong[:_SMALL_TABLE])
+    is_apart = 2 * (confirmed + misplaced) < len(differing)
+    has_other_runs = is_apart and verdicts[0].slot.in_table and any(map(index.has_other_runs, differing[:STALE_CELLS]))
+    is_astray = has_other_runs or (is_apart and is_stale and caution >= Caution.LATER)
     for verdict, slot, figure in wrong:
         fact, has_no_rival = figure.fact, figure.fact and not verdict.rival
         is_slip = has_no_rival and last_digit_slip(slot.printed, figure.value_for(slot))
         is_near = has_no_rival and figure.basis == RECORDED and slot.is_telling and figure.times_apart(slot) < _NEAR
         is_named = not slot.in_table or (fact and not index.names.unexplained(" ".join(slot.labels), fact.words))
         # A FAIL has a reason where it is a swap, a repeat of a wrong cell, or a summary that its items contradict.
-        is_shown = is_named or is_near or verdict.reason or (fact and is_stale)
-        if is_astray or not (is_slip or (is_shown and (caution < Caution.OLD or not figure.facts))):
+        is_shown = not is_astray and (is_named or is_near or verdict.reason or (fact and is_stale))
+        if (is_astray and is_stale) or not (is_slip or (is_shown and (caution < Caution.OLD or not figure.facts))):
             yield slot, doubtful(slot, [figure], _UNSUPPORTED, is_disputed=True)
 
 

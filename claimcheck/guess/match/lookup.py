@@ -16,7 +16,7 @@ from claimcheck.guess.facts.facts import INNER, METRIC, OUTER, SUMMARY, Fact, Fa
 from claimcheck.guess.facts.names import FILLER, SUMMARY_CUES, Name, Names, words_in, words_of
 from claimcheck.guess.facts.records import ORIGINS, PLACE, REPEAT, Records, is_system
 from claimcheck.guess.facts.sheets import Sheet
-from claimcheck.guess.match.figures import Figure
+from claimcheck.guess.match.figures import SCALES, Figure
 from claimcheck.guess.match.slots import Slot
 from claimcheck.guess.match.verdicts import Verdict, doubtful
 
@@ -161,6 +161,15 @@ class FactIndex:
         left = self.names.unexplained(" ".join(lookup.said), fact.words | rivals)
         is_said = all(map(SUMMARY_CUES.fullmatch, left)) and not self.names.unexplained(lookup.own, fact.words)
         return is_said and not any(map(is_system, fact.pooled))
+
+    def has_other_runs(self, fact: Fact) -> bool:
+        """Whether another kind of file has its metric and not its value, and so is no copy or summary of its own."""
+        agreeing: dict[Records, bool] = defaultdict(bool)
+        for sheet in self.facts.rows:
+            for name in self.names.named(fact.names[METRIC].value).get((sheet, METRIC), ()):
+                values = np.outer(SCALES, self.facts.values[self.facts.having(sheet, [name])])
+                agreeing[sheet.records] |= bool(np.isclose(values, fact.value, rtol=0.001).any())
+        return not all(agreeing.values())
 
     def rivals_of(self, figure: Figure) -> list[Figure]:
         """The same figure of each other system."""
