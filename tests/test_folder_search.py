@@ -127,9 +127,10 @@ def test_a_post_found_among_many_results_is_accused_only_of_slips(files, printed
     assert claimcheck.audit("notes/log.md", "out").counts.fail == 1
 
 
-def other_run(scores="baseline,0.3107,0.2209\nsweep,0.9318,0.8841\n"):
-    """The same metrics, in another kind of file."""
-    return write("out/tuning.csv", "trial,recall,mrr,a,b,c\n" + scores.replace("\n", ",x,y,z\n"))
+def other_run(scores="owl,0.3107,0.2209\nlark,0.9318,0.8841\n"):
+    """The same systems and metrics, in another kind of file that the post's words do not name."""
+    rows = (f"{row},{depth}\n" for depth in ("deep", "flat") for row in scores.splitlines())
+    return write("out/tuning.csv", "model,recall,mrr,depth\n" + "".join(rows))
 
 
 ALL_DIFFERENT = "| System | Recall |\n|-|-|\n| owl | 0.852 |\n| lark | 0.794 |\n"
@@ -164,8 +165,12 @@ def test_what_fails_beside_another_run_of_the_metric(folder, text, wrong):
     assert failing(claimcheck.audit(".")) == wrong
 
 
-@pytest.mark.parametrize("scores", ["t1,0.812,0.623\nt2,0.774,0.552\n", "t1,81.24,62.31\nt2,77.43,55.17\n"])
-def test_a_file_that_repeats_the_figures_is_no_other_run(folder, scores):
+@pytest.mark.parametrize(
+    "scores",
+    ["owl,0.812,0.623\nlark,0.774,0.552", "owl,81.24,62.31\nlark,77.43,55.17", "early,0.31,0.22\nlate,0.93,0.88"],
+    ids=["rounded", "in percent", "a log"],
+)
+def test_a_file_that_repeats_the_figures_or_lacks_the_systems_is_no_other_run(folder, scores):
     other_run(scores)
     write("README.md", ALL_DIFFERENT)
     assert failing(claimcheck.audit(".")) == ["0.852", "0.794"]

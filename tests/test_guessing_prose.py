@@ -353,3 +353,8 @@ def test_the_first_of_a_list_of_numbers_is_not_held_against_their_mean():
     file = write("r.csv", "model,f1\nowl,0.4127\nlark,0.5238\n")
     assert statuses("Owl F1: 0.409.", file) == ["fail"]
     assert "fail" not in statuses("Owl F1: 0.409 / 0.415 / 0.414.", file)
+
+
+def test_the_amount_after_a_slash_is_no_score():
+    file = write("r.csv", "model,cost_usd,tokens\nowl,0.42,431\nlark,0.57,388\n")
+    assert statuses("Owl cost: $0.42 / 1M tokens.", file) == ["ok"]

@@ -458,8 +458,14 @@ def test_an_unknown_label_is_not_the_system_that_another_row_is_named_after(last
     assert ("0.524" in [one.published for one in found.checks if one.status == "ok"]) is is_confirmed
 
 
-@pytest.mark.parametrize(("printed", "expected"), [("24.6%", []), ("0.25%", ["ok"]), ("0.29%", ["fail"])])
-def test_a_column_named_as_a_percentage_may_hold_fractions(printed, expected):
-    file = write("r.csv", "model,miss_pct\nowl,0.1234\nlark,0.2457\nwren,0.3161\ntern,0.4402\n")
-    text = f"| Model | Miss |\n|-|-|\n| owl | 0.12% |\n| wren | 0.32% |\n| tern | 0.44% |\n| lark | {printed} |\n"
-    assert statuses(text, file)[3:] == expected
+@pytest.mark.parametrize(
+    ("largest", "printed", "expected"),
+    [(0.44, "24.6%", []), (0.44, "0.25%", ["ok"]), (0.44, "0.29%", ["fail"]), (4.4, "24.6%", ["fail"])],
+)
+def test_a_column_named_as_a_percentage_may_hold_fractions_if_none_is_over_one(largest, printed, expected):
+    rows = (
+        f"{name},{f1},{miss}\n" for (name, f1), miss in zip(F1S.items(), (0.1234, 0.2457, 0.3161, largest), strict=True)
+    )
+    file = write("r.csv", "model,f1,miss_pct\n" + "".join(rows))
+    text = f"| Model | F1 | Miss |\n|-|-|-|\n| owl | 0.413 | |\n| wren | 0.672 | |\n| lark | 0.524 | {printed} |\n"
+    assert statuses(text, file) == ["ok"] * 3 + expected

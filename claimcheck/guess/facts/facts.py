@@ -32,6 +32,7 @@ class Measure(NamedTuple):
     unit: str
     # The worth of the last digit that the file gives; 0 for what is recomputed.
     step: float
+    largest: float
 
 
 @frozen(eq=False, slots=False)
@@ -212,4 +213,4 @@ def _measure(records: Records, asked: Asked, largest: float) -> Measure:
     elif not unit and asked.summary != "sum" and largest <= 1:
         unit = FRACTION
     places = next((places for places in range(9) if all(round(score, places) == score for score in known)), 0)
-    return Measure(asked, unit, 10.0**-places if places and asked.summary == STATED else 0.0)
+    return Measure(asked, unit, 10.0**-places if places and asked.summary == STATED else 0.0, largest)

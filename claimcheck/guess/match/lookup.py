@@ -163,12 +163,12 @@ class FactIndex:
         return is_said and not any(map(is_system, fact.pooled))
 
     def has_other_runs(self, fact: Fact) -> bool:
-        """Whether another kind of file has its metric and not its value, and so is no copy or summary of its own."""
-        agreeing: dict[Records, bool] = defaultdict(bool)
-        for sheet in self.facts.rows:
-            for name in self.names.named(fact.names[METRIC].value).get((sheet, METRIC), ()):
-                values = np.outer(SCALES, self.facts.values[self.facts.having(sheet, [name])])
-                agreeing[sheet.records] |= bool(np.isclose(values, fact.value, rtol=0.001).any())
+        """Whether another kind of file has its system and metric, and is no copy or summary that gives its value."""
+        agreeing, named = {fact.records: True}, self.names.named(fact.names[METRIC].value)
+        for sheet in filter({sheet for sheet, _ in self.names.named(fact.system)}.__contains__, self.facts.rows):
+            for rows in (self.facts.having(sheet, [name]) for name in named.get((sheet, METRIC), ())):
+                is_there = np.isclose(np.outer(SCALES, self.facts.values[rows]), fact.value, rtol=0.001).any()
+                agreeing[sheet.records] = agreeing.get(sheet.records) or bool(is_there)
         return not all(agreeing.values())
 
     def rivals_of(self, figure: Figure) -> list[Figure]:
