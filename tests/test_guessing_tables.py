@@ -469,3 +469,18 @@ def test_a_column_named_as_a_percentage_may_hold_fractions_if_none_is_over_one(l
     file = write("r.csv", "model,f1,miss_pct\n" + "".join(rows))
     text = f"| Model | F1 | Miss |\n|-|-|-|\n| owl | 0.413 | |\n| wren | 0.672 | |\n| lark | 0.524 | {printed} |\n"
     assert statuses(text, file) == ["ok"] * 3 + expected
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("Coverage 95%", ("0.941", "0.927"), "ok"),
+        ("Coverage 95%", ("94.1", "92.7"), "ok"),
+        ("Coverage 95%", ("0.951", "0.937"), "fail"),
+        ("Coverage 95 (%)", ("0.941", "0.927"), None),
+    ],
+)
+def test_a_percentage_in_a_header_is_no_unit_of_its_cells(header, cells, expected):
+    file = write("r.csv", "model,coverage_95\nowl,0.9412\nlark,0.9273\n")
+    text = f"| Model | {header} |\n|-|-|\n| owl | {cells[0]} |\n| lark | {cells[1]} |\n"
+    assert statuses(text, file) == [expected] * 2 * bool(expected)

@@ -96,8 +96,7 @@ class Fact:
 
     @property
     def scores(self) -> Floats:
-        scores = self.records.scores.get(self.asked.metric)
-        return np.zeros(len(self.rows)) if scores is None else scores[self.rows]
+        return self.records.scores.get(self.asked.metric, np.zeros(self.records.size))[self.rows]
 
     @property
     def n(self) -> int | None:

@@ -56,11 +56,10 @@ class Slot:
     @cached_property
     def luck(self) -> float:
         """The chance that an unrelated figure of about this size rounds to it. Round numbers are commoner."""
-        printed = self.printed
-        if printed.bound or not printed.value:
+        if self.printed.bound or not self.printed.value:
             return 0.5
-        zeros = len(printed.digits) - len(printed.digits.rstrip("0"))
-        return min(0.5, 4 * self.reach / abs(printed.value) * 2.5 ** min(zeros, 3))
+        zeros = len(self.printed.digits) - len(self.printed.digits.rstrip("0"))
+        return min(0.5, 4 * self.reach / abs(self.printed.value) * 2.5 ** min(zeros, 3))
 
     def factors(self, unit: str) -> tuple[float, ...]:
         """What a figure in `unit` may be multiplied by to be in this number's unit."""
