@@ -349,18 +349,6 @@ def test_digits_alone_repeat_neither_a_wrong_cell_nor_one_in_another_unit(cell, 
     assert statuses(table + text, f1_file())[4:] == expected
 
 
-def test_the_first_of_a_list_of_numbers_is_not_held_against_their_mean():
-    file = write("r.csv", "model,f1\nowl,0.4127\nlark,0.5238\n")
-    assert statuses("Owl F1: 0.409.", file) == ["fail"]
-    assert "fail" not in statuses("Owl F1: 0.409 / 0.415 / 0.414.", file)
-
-
 def test_the_amount_after_a_slash_is_no_score():
     file = write("r.csv", "model,cost_usd,tokens\nowl,0.42,431\nlark,0.57,388\n")
     assert statuses("Owl cost: $0.42 / 1M tokens.", file) == ["ok"]
-
-
-@pytest.mark.parametrize(("heading", "expected"), [("Snowy Owl", ["fail"]), ("Snowy Owl + boosting", [])])
-def test_a_heading_that_says_more_than_a_systems_name_does_not_accuse_by_it(heading, expected):
-    file = write("r.csv", "model,f1\nSnowy Owl,0.4127\nSO + boosting,0.4538\nLark,0.5238\n")
-    assert statuses(f"## {heading}\n\nF1: 0.454\n", file) == expected

@@ -32,7 +32,6 @@ class Measure(NamedTuple):
     unit: str
     # The worth of the last digit that the file gives; 0 for what is recomputed.
     step: float
-    largest: float
 
 
 @frozen(eq=False, slots=False)
@@ -96,7 +95,8 @@ class Fact:
 
     @property
     def scores(self) -> Floats:
-        return self.records.scores.get(self.asked.metric, np.zeros(self.records.size))[self.rows]
+        scores = self.records.scores.get(self.asked.metric)
+        return np.zeros(len(self.rows)) if scores is None else scores[self.rows]
 
     @property
     def n(self) -> int | None:
@@ -212,4 +212,4 @@ def _measure(records: Records, asked: Asked, largest: float) -> Measure:
     elif not unit and asked.summary != "sum" and largest <= 1:
         unit = FRACTION
     places = next((places for places in range(9) if all(round(score, places) == score for score in known)), 0)
-    return Measure(asked, unit, 10.0**-places if places and asked.summary == STATED else 0.0, largest)
+    return Measure(asked, unit, 10.0**-places if places and asked.summary == STATED else 0.0)

@@ -36,7 +36,6 @@ class TableMeaning:
         for at in self._slots:
             self._lines[at.row].append(at)
             self._lines[at.column, at.part].append(at)
-        self._labels = [{telling_words(slot.labels[side]) for slot in self._slots.values()} for side in SIDES]
         guesses = fitted_lines(self._index, [[self._slots[at] for at in line] for line in self._lines.values()])
         self._guesses = {at: guesses[slot] for at, slot in self._slots.items() if slot in guesses}
         self._guesses = {at: fact for at, fact in self._guesses.items() if not self._is_by_luck(at, fact)}
@@ -113,10 +112,6 @@ class TableMeaning:
         # Few digits do not outweigh a name of its sheet that the fact lacks.
         left = () if slot.is_telling else self._names.unexplained(slot.labels[side], fact.words)
         if any(sheet is fact.sheet and own != SUMMARY for word in left for sheet, own in self._names.named(word)):
-            return False
-        # A label that says nothing of a fact does not mean the system that another row or column is named after.
-        is_taken = self._labels[side].intersection(filter(None, (telling_words(name.value) for name in fact.systems)))
-        if is_taken and not self._is_said(slot.labels[side], fact):
             return False
         others = [self._known.get(place) or self._guesses.get(place) for place in self._line(at, side)]
         is_shown = any(other and (other.sheet is fact.sheet or at not in self._named) for other in others)

@@ -95,7 +95,8 @@ class Figure:
         """Whether the two are the same measure of different things."""
         if self.fact and other.fact:
             return self.fact is not other.fact and self.fact.measure is other.fact.measure
-        return bool((a := self.source) and (b := other.source) and a is not b and a.labels[-1] == b.labels[-1])
+        a, b = self.source, other.source
+        return bool(a and b and a is not b and a.labels[-1] == b.labels[-1])
 
     def value_beside(self, other: "Figure") -> float:
         """In the other's unit, since a post may mix ms with s, and print a file's fractions as percentages."""

@@ -105,8 +105,7 @@ def _slots(
         # A row's unit is not that of its count, its wins or its p-value.
         is_tally = says("wins losses ties", own[1]) or ("n" in slot.cues if numbers[1:] else words_of(own[1]) == ("n",))
         is_test, given = "pvalue" in slot.cues or re.match(r"p(?: \(|$)", own[1]), printed.implied_unit or unit
-        is_level = unit == given == PERCENT and re.search(r"(?:^|\s)\d+%$", labels[1])  # "Coverage 95%"
-        if not (printed.unit or is_test or is_level or (printed.is_whole and is_tally)):
+        if not (printed.unit or is_test or (printed.is_whole and is_tally)):
             is_gain = at and (given, printed.sign) == (PERCENT, "+")
             slot.printed = evolve(slot.printed, unit=POINTS if is_gain else given)
         yield slot

@@ -77,9 +77,8 @@ class Prose:
         before = [other.names(0, other.end) if other.is_understood else other.words for other in earlier]
         alone, leaning = self._look_up(lookup, *around), before and self._look_up(lookup, *before, *around)
         if not leaning or leaning.is_same(alone):
-            # A name in a heading that says more than the figure's names may be a part of another name.
-            is_more = partial(self._vocabulary.is_unknown, meant=alone.figure.facts if alone else ())
-            clear = [text for text in around if not any(map(is_more, re.findall(r"\w+", text)))]
+            # A name in a heading that is not understood may be a part of another name.
+            clear = [text for text in around if not any(map(self._vocabulary.is_unknown, re.findall(r"\w+", text)))]
             return alone and alone.sure_if(clear == around or alone.is_same(self._look_up(lookup, *clear)))
         # Names that it takes over from other sentences may confirm a number, and accuse none.
         return None if alone and not re.search(r"(?i)\bits?\b", sentence.words) else leaning.sure_if(False)

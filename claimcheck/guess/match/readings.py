@@ -26,7 +26,6 @@ _BEFORE_SCORE = rf"(?i)(?:^|[,:(=→]|['’]s|{any_of('having baseline')}|and|bu
 _BEFORE_TALLY = rf"(?i)({any_of('wins losses ties')})(?:\s(?:than\s{NAME}+\s)?(?:on|in))?\s\Z"
 _TRAILING = re.compile(rf"(?:\s?\(?(?:for|with|on|in|of)?\s?{NAME}+\)?)*")
 _JOINED = re.compile(rf"(?i)\s*(?:,|,?\s*and|vs\.?|versus|against|to|→|->|/)\s*(?={NUMBER})")
-_SLASHED = re.compile(rf"\s*/\s*{NUMBER}")  # it is one of a list, or is per some amount
 
 
 class Statement(NamedTuple):
@@ -145,8 +144,7 @@ class SentenceMeaning:
             runs += [[*runs.pop(), slot] if joint and joint.end() == slot.printed.start else [slot]]
         for run in runs:
             found = self._in_turn(run) or list(map(self._score, run))
-            is_whole = all(found) and not _SLASHED.match(self.sentence.masked, run[-1].printed.end)
-            self.figures |= {slot: named.sure_if(is_whole) for slot, named in zip(run, found, strict=True) if named}
+            self.figures |= {slot: named.sure_if(all(found)) for slot, named in zip(run, found, strict=True) if named}
         for first, second in pairwise(slots):
             self._read_sides(first, second)
 

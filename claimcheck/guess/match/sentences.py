@@ -86,7 +86,8 @@ class Sentence:
 
     def statement_end(self, at: int) -> int | None:
         """Where the statement ends that a place is in; None unless all up to there is understood."""
-        return found.start() if (found := _BREAK.search(self.masked, at)) else self.end if self.is_understood else None
+        found = _BREAK.search(self.masked, at)
+        return found.start() if found else self.end if self.is_understood else None
 
     @cached_property
     def mentions(self) -> list[Mention]:

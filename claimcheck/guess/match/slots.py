@@ -56,10 +56,11 @@ class Slot:
     @cached_property
     def luck(self) -> float:
         """The chance that an unrelated figure of about this size rounds to it. Round numbers are commoner."""
-        if self.printed.bound or not self.printed.value:
+        printed = self.printed
+        if printed.bound or not printed.value:
             return 0.5
-        zeros = len(self.printed.digits) - len(self.printed.digits.rstrip("0"))
-        return min(0.5, 4 * self.reach / abs(self.printed.value) * 2.5 ** min(zeros, 3))
+        zeros = len(printed.digits) - len(printed.digits.rstrip("0"))
+        return min(0.5, 4 * self.reach / abs(printed.value) * 2.5 ** min(zeros, 3))
 
     def factors(self, unit: str) -> tuple[float, ...]:
         """What a figure in `unit` may be multiplied by to be in this number's unit."""

@@ -71,7 +71,6 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
     zeros = printed.is_whole and printed.unit != PERCENT and re.search(r"(?<=\d[1-9])00+$", f"{printed.value:.0f}")
     is_turned = figure.operation and value < 0 < printed.value
     is_no_share = printed.unit == PERCENT and abs(printed.value) <= 100 < abs(value)
-    is_fraction = figure.fact and figure.unit == PERCENT and figure.fact.measure.largest <= 1 < printed.value
     parts = [one.value for one in figure.operands if figure.operation == "total"]
     excuses = {
         "a bound may be a setting, as in 'at 50% or more'": printed.bound,
@@ -79,7 +78,6 @@ def _excuse(slot: Slot, figure: Figure) -> str | None:
         "it may come from another method or from resampling": gap <= _leeway(figure) * factor,
         "a bare 0 may stand for a setting, or for none": slot.is_count and not printed.value,
         "it is a percentage, and the figure that it seems to be about is not": is_no_share,
-        "a column called percent may hold fractions": is_fraction and abs(100 * value - printed.value) <= slot.reach,
         "its zeros may stand for digits that were left out": zeros and gap < 10 ** len(zeros[0]) / 2,
         "a table may print a gap without its sign": is_turned and slot.in_table and not printed.sign,
         "its + may mean better": is_turned and printed.sign and figure.better < (0 if "delta" in slot.cues else 1),

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from claimcheck.guess.facts.facts import Fact
 from claimcheck.guess.facts.names import SUMMARY_CUES, telling_words, words_of
 from claimcheck.guess.match.lookup import FactIndex
 from claimcheck.posts.post import Post
@@ -119,9 +118,8 @@ class Vocabulary:
     def is_theme(self, word: str) -> bool:
         return not word.islower() and bool(words := set(words_of(word))) and words <= self._theme
 
-    def is_unknown(self, word: str, meant: Iterable[Fact] = ()) -> bool:
-        is_own = self.is_name(word) and not any(self.index.names.unexplained(word, fact.words) for fact in meant)
-        return not (says("plain", word) or is_own or self.is_theme(word))
+    def is_unknown(self, word: str) -> bool:
+        return not (says("plain", word) or self.is_name(word) or self.is_theme(word))
 
     def is_elsewhere(self, titles: Iterable[str]) -> bool:
         """Whether headings or captions may put what is under them in another experiment."""
