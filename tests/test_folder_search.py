@@ -174,3 +174,66 @@ def test_a_file_that_repeats_the_figures_or_lacks_the_systems_is_no_other_run(fo
     other_run(scores)
     write("README.md", ALL_DIFFERENT)
     assert failing(claimcheck.audit(".")) == ["0.852", "0.794"]
+
+
+@pytest.fixture
+def crowd(folder):
+    """Eight result files, so that one more makes them many."""
+    return [*FILES, *(write(f"out/pack{at}.csv", f"part,bytes\nhead,{at + 31}\nbody,{at + 770}\n") for at in range(4))]
+
+
+SIDE_EXPERIMENT = "model,depth,epochs\nowl,12,40\nlark,24,55\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong", "line"),
+    [
+        pytest.param(edited(TABLE, _774="794"), "0.794", 4, id="a cell"),
+        pytest.param(edited(TABLE, _774="779"), "0.779", 4, id="a cell that is near"),
+        pytest.param("Lark has a recall of 0.794.", "0.794", 1, id="a sentence"),
+        pytest.param("Owl improves recall over lark by 7.9%.", "7.9%", 1, id="a gain"),
+    ],
+)
+def test_among_many_files_a_lone_number_needs_names_that_no_other_experiment_has(crowd, tmp_path, text, wrong, line):
+    write("README.md", text)
+    write("out/more.csv", "part,bytes\nhead,5\nbody,900\n")
+    assert failing(claimcheck.audit(".")) == [wrong]
+    named = [*crowd, write("out/more.csv", SIDE_EXPERIMENT)]
+    assert not failing(found := claimcheck.audit("."))
+    assert [doubt.text for doubt in found.doubts] == [wrong]
+    assert f"README.md: 1 number may be wrong (line {line}), {SPARED}" in found.notes
+    assert failing(claimcheck.audit("README.md", named)) == [wrong]
+    (tmp_path / FILES[-1]).unlink()
+    assert failing(claimcheck.audit(".")) == [wrong]
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [
+        pytest.param(edited(TABLE, _552="551"), ["0.551"], id="a slip"),
+        pytest.param(STALE_COLUMN, ["0.852", "0.794", "0.741"], id="stale"),
+        pytest.param(
+            "| System | Recall |\n|-|-|\n| owl | 0.774 |\n| lark | 0.812 |\n", ["0.774", "0.812"], id="a swap"
+        ),
+        pytest.param(TABLE + "\nLark solved 41 of 80 (56%).", ["56%"], id="a sum in prose"),
+    ],
+)
+def test_what_fails_among_many_files_that_share_its_names(crowd, text, wrong):
+    write("out/more.csv", SIDE_EXPERIMENT)
+    write("README.md", text)
+    assert failing(claimcheck.audit(".")) == wrong
+
+
+def test_a_summary_that_gives_the_same_figure_is_no_other_experiment(crowd):
+    write("out/summary.csv", "model,depth,recall\nowl,12,0.8124\nlark,24,0.7743\n")
+    write("README.md", edited(TABLE, _774="794"))
+    assert failing(claimcheck.audit(".")) == ["0.794"]
+
+
+def test_a_log_among_many_results_is_held_to_its_sentences_own_sums_and_not_to_its_tables(crowd):
+    write("out/more.csv", SIDE_EXPERIMENT)
+    write("README.md", TABLE)
+    trials = "| Trial | Accuracy |\n|-|-|\n| heron | 0.912 |\n| crane | 0.887 |\n"
+    write("docs/log.md", f"{TABLE}\n{trials}\nHeron has an accuracy of 0.921.\n\nWe solved 41 of 80 (56%).")
+    assert failing(claimcheck.audit(".")) == ["56%"]
+    assert failing(claimcheck.audit("docs/log.md", "out")) == ["0.921", "56%"]

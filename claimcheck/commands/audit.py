@@ -163,10 +163,11 @@ def audit_with_posts(
 
 
 def _caution(files_read: FilesRead, index: FactIndex, is_main: bool) -> Caution:
-    if not is_main and len(files_read.read) > _MANY_FILES:
+    are_many = len(files_read.read) > _MANY_FILES
+    if are_many and not is_main:
         return Caution.OLD
     if files_read.has_searched and index.has_many_experiments and len(files_read.read) > _FEW_FILES:
-        return Caution.SEARCHED if is_main else Caution.LATER
+        return Caution.LATER if not is_main else Caution.CROWDED if are_many else Caution.SEARCHED
     return Caution.NONE
 
 

@@ -42,8 +42,9 @@ Changes = Iterator[tuple[Slot, Verdict]]
 class Caution(IntEnum):
     NONE = 0  # the files were named, or are few
     SEARCHED = 1  # a search found them among other experiments
-    LATER = 2  # and the post is not the main one, so it may be a log or an illustration
-    OLD = 3  # and the files are so many that it may well be of another run
+    CROWDED = 2  # and they are many
+    LATER = 3  # the post is not the main one, so it may be a log or an illustration
+    OLD = 4  # and the files are many, so it may well be of another run
 
 
 @frozen(eq=False, slots=False)
@@ -113,18 +114,24 @@ def _unsupported(index: FactIndex, verdicts: Sequence[Verdict], caution: Caution
     # Files that give few of a table's numbers, even in the wrong cells, are not known to be about it.
     confirmed = sum(one.status == OK and one.fact.sheet in sheets for one in verdicts if one.fact)
     misplaced = sum(any(own.fits(slot) for *_, own in wrong[:_SMALL_TABLE]) for _, slot, _ in wrong[:_SMALL_TABLE])
-    is_apart = 2 * (confirmed + misplaced) < len(differing)
+    is_apart, is_crowded = 2 * (confirmed + misplaced) < len(differing), caution == Caution.CROWDED and not misplaced
     has_other_runs = is_apart and verdicts[0].slot.in_table and any(map(index.has_other_runs, differing[:STALE_CELLS]))
     is_astray = has_other_runs or (is_apart and is_stale and caution >= Caution.LATER)
     for verdict, slot, figure in wrong:
-        fact, has_no_rival = figure.fact, figure.fact and not verdict.rival
-        is_slip = has_no_rival and last_digit_slip(slot.printed, figure.value_for(slot))
-        is_near = has_no_rival and figure.basis == RECORDED and slot.is_telling and figure.times_apart(slot) < _NEAR
-        is_named = not slot.in_table or (fact and not index.names.unexplained(" ".join(slot.labels), fact.words))
+        is_slip = figure.fact and not verdict.rival and last_digit_slip(slot.printed, figure.value_for(slot))
         # A FAIL has a reason where it is a swap, a repeat of a wrong cell, or a summary that its items contradict.
-        is_shown = not is_astray and (is_named or is_near or verdict.reason or (fact and is_stale))
-        if (is_astray and is_stale) or not (is_slip or (is_shown and (caution < Caution.OLD or not figure.facts))):
+        is_backed = verdict.reason or (figure.fact and is_stale) or _is_sure_alone(index, verdict, figure, is_crowded)
+        is_shown = is_backed and not is_astray and (caution < Caution.OLD or (figure.operation and not figure.facts))
+        if (is_astray and is_stale) or not (is_slip or is_shown):
             yield slot, doubtful(slot, [figure], _UNSUPPORTED, is_disputed=True)
+
+
+def _is_sure_alone(index: FactIndex, verdict: Verdict, figure: Figure, is_crowded: bool) -> bool:
+    """By its names, or by being very near; but among many results, not by names that another experiment has too."""
+    slot, fact, names = verdict.slot, figure.fact, index.names
+    is_near = figure.basis == RECORDED and not verdict.rival and slot.is_telling and figure.times_apart(slot) < _NEAR
+    is_meant = not slot.in_table or (fact and (is_near or not names.unexplained(" ".join(slot.labels), fact.words)))
+    return bool(is_meant) and not (is_crowded and figure.facts and index.has_namesakes(figure.facts[0], slot.labels))
 
 
 def _on_disputed_numbers(verdicts: Mapping[Slot, Verdict]) -> Changes:

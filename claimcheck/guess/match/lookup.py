@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -163,13 +163,16 @@ class FactIndex:
         return is_said and not any(map(is_system, fact.pooled))
 
     def has_other_runs(self, fact: Fact) -> bool:
-        """Whether another kind of file has its system and metric, and is no copy or summary that gives its value."""
-        agreeing, named = {fact.records: True}, self.names.named(fact.names[METRIC].value)
-        for sheet in filter({sheet for sheet, _ in self.names.named(fact.system)}.__contains__, self.facts.rows):
-            for rows in (self.facts.having(sheet, [name]) for name in named.get((sheet, METRIC), ())):
-                is_there = np.isclose(np.outer(SCALES, self.facts.values[rows]), fact.value, rtol=0.001).any()
-                agreeing[sheet.records] = agreeing.get(sheet.records) or bool(is_there)
-        return not all(agreeing.values())
+        places = {(sheet, METRIC) for sheet, _ in self.names.named(fact.system)}
+        return self.has_namesakes(fact, [fact.names[METRIC].value], places.__contains__)
+
+    def has_namesakes(self, fact: Fact, texts: Sequence[str], counts: Callable[[object], bool] = bool) -> bool:
+        """Whether another kind of file has a name in the texts, and is no copy or summary that gives the value."""
+        places = filter(counts, product(self.facts.rows, range(SUMMARY)))
+        said = [(at[0], name) for at in places for text in texts for name in self.names.named(text).get(at, ())]
+        values = ((own, np.outer(SCALES, self.facts.values[self.facts.having(own, [name])])) for own, name in said)
+        agreeing = {sheet.records for sheet, own in values if np.isclose(own, fact.value, rtol=0.001).any()}
+        return bool({sheet.records for sheet, _ in said} - agreeing - {fact.records})
 
     def rivals_of(self, figure: Figure) -> list[Figure]:
         """The same figure of each other system."""
