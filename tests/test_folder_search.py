@@ -182,7 +182,7 @@ def crowd(folder):
     return [*FILES, *(write(f"out/pack{at}.csv", f"part,bytes\nhead,{at + 31}\nbody,{at + 770}\n") for at in range(4))]
 
 
-SIDE_EXPERIMENT = "model,depth,epochs\nowl,12,40\nlark,24,55\n"
+SIDE_EXPERIMENT = "depth,epochs,recall\ndeep,40,0.3107\nflat,55,0.9318\n"
 
 
 @pytest.mark.parametrize(
@@ -194,9 +194,9 @@ SIDE_EXPERIMENT = "model,depth,epochs\nowl,12,40\nlark,24,55\n"
         pytest.param("Owl improves recall over lark by 7.9%.", "7.9%", 1, id="a gain"),
     ],
 )
-def test_among_many_files_a_lone_number_needs_names_that_no_other_experiment_has(crowd, tmp_path, text, wrong, line):
+def test_among_many_files_a_lone_number_needs_a_metric_that_no_other_experiment_has(crowd, tmp_path, text, wrong, line):
     write("README.md", text)
-    write("out/more.csv", "part,bytes\nhead,5\nbody,900\n")
+    write("out/more.csv", "model,depth,epochs\nowl,12,40\nlark,24,55\n")
     assert failing(claimcheck.audit(".")) == [wrong]
     named = [*crowd, write("out/more.csv", SIDE_EXPERIMENT)]
     assert not failing(found := claimcheck.audit("."))
@@ -218,16 +218,27 @@ def test_among_many_files_a_lone_number_needs_names_that_no_other_experiment_has
         pytest.param(TABLE + "\nLark solved 41 of 80 (56%).", ["56%"], id="a sum in prose"),
     ],
 )
-def test_what_fails_among_many_files_that_share_its_names(crowd, text, wrong):
+def test_what_fails_among_many_files_that_share_its_metric(crowd, text, wrong):
     write("out/more.csv", SIDE_EXPERIMENT)
     write("README.md", text)
     assert failing(claimcheck.audit(".")) == wrong
 
 
-def test_a_summary_that_gives_the_same_figure_is_no_other_experiment(crowd):
-    write("out/summary.csv", "model,depth,recall\nowl,12,0.8124\nlark,24,0.7743\n")
+@pytest.mark.parametrize(("owl", "lark"), [("0.8124", "0.7743"), ("0.81", "0.77")], ids=["in full", "rounded"])
+def test_a_summary_that_gives_the_same_figure_is_no_other_experiment(crowd, owl, lark):
+    write("out/summary.csv", f"model,depth,recall\nowl,12,{owl}\nlark,24,{lark}\n")
     write("README.md", edited(TABLE, _774="794"))
     assert failing(claimcheck.audit(".")) == ["0.794"]
+
+
+def test_a_post_whose_only_number_was_spared_is_still_reported_and_still_the_main_one(crowd):
+    write("out/more.csv", SIDE_EXPERIMENT)
+    write("README.md", "Lark has a recall of 0.794.")
+    write("docs/log.md", STALE_COLUMN)
+    found = claimcheck.audit(".")
+    assert found.posts == ("README.md", "docs/log.md")
+    assert f"README.md: 1 number may be wrong (line 1), {SPARED}" in found.notes
+    assert not failing(found)
 
 
 def test_a_log_among_many_results_is_held_to_its_sentences_own_sums_and_not_to_its_tables(crowd):

@@ -32,7 +32,7 @@ from claimcheck.errors import ClaimcheckError, count, listing, suggest
 from claimcheck.guess.draft.assertions import entries_of, parts_of
 from claimcheck.guess.facts.finding import likeliest
 from claimcheck.guess.facts.records import ITEM, Instructions, Records, records_of, records_of_run
-from claimcheck.guess.match.binder import BoundPost, Caution, bind
+from claimcheck.guess.match.binder import UNSUPPORTED, BoundPost, Caution, bind
 from claimcheck.guess.match.findings import PostFindings
 from claimcheck.guess.match.leads import leads_of, shown_ahead
 from claimcheck.guess.match.lookup import FactIndex
@@ -152,7 +152,8 @@ def audit_with_posts(
         def step(done: int, total: int, at: int = at) -> None:
             advance(60 + int(40 * (at + done / total) / len(posts)), 100)
 
-        is_first = not at or (len(posts) <= _FEW_POSTS and not any(own.files for one in reports for own in one.checks))
+        has_main = any(_was_spared(one) or any(own.files for own in one.checks) for one in reports)
+        is_first = not at or (len(posts) <= _FEW_POSTS and not has_main)
         is_main = is_first or opened.post.name.endswith(".tex")
         caution = _caution(files_read, index, is_main)
         reports.append(PostFindings(bind(opened, index, step, reads_tables=True, caution=caution)))
@@ -171,12 +172,19 @@ def _caution(files_read: FilesRead, index: FactIndex, is_main: bool) -> Caution:
     return Caution.NONE
 
 
+def _was_spared(post: PostFindings) -> bool:
+    """Whether it is a main post that a file would accuse, had the file been named."""
+    spared = (one.candidates[0] for one in post.verdicts if one.reason == UNSUPPORTED)
+    return post.bound.caution < Caution.LATER and any(figure.facts for figure in spared)
+
+
 def _about_results(posts: Sequence[PostFindings], files_read: FilesRead) -> list[PostFindings]:
     """A manual or a survey has numbers too. Only the main post may count with no number that is about the files."""
     kept = [
         post
         for post in posts
         if any(post is posts[0] or not files_read.read or one.basis != CONSISTENT for one in post.checks if one.places)
+        or _was_spared(post)
     ] or [posts[0]]
     if left := [post.bound.post.name for post in posts if post not in kept]:
         files_read.notes.append(

@@ -30,7 +30,7 @@ from claimcheck.importers.source import Progress
 from claimcheck.posts.loading import OpenPost
 from claimcheck.posts.post import Number, Post
 
-_UNSUPPORTED = "it differs from its figure, which is a weak guess in a folder of many results"
+UNSUPPORTED = "it differs from its figure, which is a weak guess in a folder of many results"
 NO_FAIL = "but a FAIL needs more evidence among so many results; audit this post with its own files, not their folder"
 # Where the files hold other experiments, a number this many times its figure is surely about it, or may well not be.
 _NEAR, _FAR = 1.01, 1.25
@@ -69,7 +69,7 @@ class BoundPost:
         """What was not read, or not tried."""
         most = limits.GUESSED_NUMBERS
         yield from map(self.post.note_on, self.post.omissions)
-        if spared := [verdict for verdict in self.verdicts.values() if verdict.reason == _UNSUPPORTED]:
+        if spared := [verdict for verdict in self.verdicts.values() if verdict.reason == UNSUPPORTED]:
             lines = listing(dict.fromkeys(str(verdict.slot.number.line) for verdict in spared), 5)
             yield f"{self.post.name}: {count(len(spared), 'number')} may be wrong (line {lines}), {NO_FAIL}"
         for number in (list(table.slots.values())[most].number for table in self.tables if len(table.slots) > most):
@@ -114,24 +114,26 @@ def _unsupported(index: FactIndex, verdicts: Sequence[Verdict], caution: Caution
     # Files that give few of a table's numbers, even in the wrong cells, are not known to be about it.
     confirmed = sum(one.status == OK and one.fact.sheet in sheets for one in verdicts if one.fact)
     misplaced = sum(any(own.fits(slot) for *_, own in wrong[:_SMALL_TABLE]) for _, slot, _ in wrong[:_SMALL_TABLE])
-    is_apart, is_crowded = 2 * (confirmed + misplaced) < len(differing), caution == Caution.CROWDED and not misplaced
-    has_other_runs = is_apart and verdicts[0].slot.in_table and any(map(index.has_other_runs, differing[:STALE_CELLS]))
-    is_astray = has_other_runs or (is_apart and is_stale and caution >= Caution.LATER)
+    is_apart = 2 * (confirmed + misplaced) < len(differing)
+    runs = ((one, index.other_runs(one, one.names[METRIC].value)) for one in differing[:STALE_CELLS] if is_apart)
+    is_rerun = any(sheet in others for one, others in runs for sheet, _ in index.names.named(one.system))
+    is_astray = (is_rerun and verdicts[0].slot.in_table) or (is_apart and is_stale and caution >= Caution.LATER)
     for verdict, slot, figure in wrong:
         is_slip = figure.fact and not verdict.rival and last_digit_slip(slot.printed, figure.value_for(slot))
+        is_sure = _is_sure_alone(index, verdict, figure, is_crowded=caution == Caution.CROWDED and not misplaced)
         # A FAIL has a reason where it is a swap, a repeat of a wrong cell, or a summary that its items contradict.
-        is_backed = verdict.reason or (figure.fact and is_stale) or _is_sure_alone(index, verdict, figure, is_crowded)
-        is_shown = is_backed and not is_astray and (caution < Caution.OLD or (figure.operation and not figure.facts))
+        is_shown = not is_astray and (is_sure or verdict.reason or (figure.fact and is_stale))
+        is_shown = is_shown and (caution < Caution.OLD or (figure.operation and not figure.facts))
         if (is_astray and is_stale) or not (is_slip or is_shown):
-            yield slot, doubtful(slot, [figure], _UNSUPPORTED, is_disputed=True)
+            yield slot, doubtful(slot, [figure], UNSUPPORTED, is_disputed=True)
 
 
 def _is_sure_alone(index: FactIndex, verdict: Verdict, figure: Figure, is_crowded: bool) -> bool:
-    """By its names, or by being very near; but among many results, not by names that another experiment has too."""
-    slot, fact, names = verdict.slot, figure.fact, index.names
+    """By its names, or by being very near; but among many results, not if other runs have its metric too."""
+    slot, fact, words = verdict.slot, figure.fact, " ".join(verdict.slot.labels)
     is_near = figure.basis == RECORDED and not verdict.rival and slot.is_telling and figure.times_apart(slot) < _NEAR
-    is_meant = not slot.in_table or (fact and (is_near or not names.unexplained(" ".join(slot.labels), fact.words)))
-    return bool(is_meant) and not (is_crowded and figure.facts and index.has_namesakes(figure.facts[0], slot.labels))
+    is_meant = not slot.in_table or (fact and (is_near or not index.names.unexplained(words, fact.words)))
+    return bool(is_meant) and not (is_crowded and figure.facts and index.other_runs(figure.facts[0], words))
 
 
 def _on_disputed_numbers(verdicts: Mapping[Slot, Verdict]) -> Changes:

@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import chain, product
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -162,17 +162,15 @@ class FactIndex:
         is_said = all(map(SUMMARY_CUES.fullmatch, left)) and not self.names.unexplained(lookup.own, fact.words)
         return is_said and not any(map(is_system, fact.pooled))
 
-    def has_other_runs(self, fact: Fact) -> bool:
-        places = {(sheet, METRIC) for sheet, _ in self.names.named(fact.system)}
-        return self.has_namesakes(fact, [fact.names[METRIC].value], places.__contains__)
-
-    def has_namesakes(self, fact: Fact, texts: Sequence[str], counts: Callable[[object], bool] = bool) -> bool:
-        """Whether another kind of file has a name in the texts, and is no copy or summary that gives the value."""
-        places = filter(counts, product(self.facts.rows, range(SUMMARY)))
-        said = [(at[0], name) for at in places for text in texts for name in self.names.named(text).get(at, ())]
-        values = ((own, np.outer(SCALES, self.facts.values[self.facts.having(own, [name])])) for own, name in said)
-        agreeing = {sheet.records for sheet, own in values if np.isclose(own, fact.value, rtol=0.001).any()}
-        return bool({sheet.records for sheet, _ in said} - agreeing - {fact.records})
+    def other_runs(self, fact: Fact, text: str) -> set[object]:
+        """The sheets that have a metric of the text, but for a copy or a summary that gives the value to its digits."""
+        facts, steps = self.facts, np.array([measure.step for _, measure in self.facts.measures])
+        said = [(sheet, name) for sheet in facts.rows for name in self.names.named(text).get((sheet, METRIC), ())]
+        agreeing = {fact.records}
+        for sheet, rows in ((sheet, facts.having(sheet, [name])) for sheet, name in said):
+            values, slack = np.outer(SCALES, facts.values[rows]), np.outer(SCALES, steps[facts.measure_of[rows]] / 2)
+            agreeing |= {sheet.records} if np.isclose(values, fact.value, rtol=0.001, atol=slack).any() else set()
+        return {sheet for sheet, _ in said if sheet.records not in agreeing}
 
     def rivals_of(self, figure: Figure) -> list[Figure]:
         """The same figure of each other system."""
