@@ -182,6 +182,20 @@ def test_a_summary_that_its_own_items_contradict():
     assert (finding.line, "a summary has it, but its own items do not" in finding.cause) == (6, True)
 
 
+@pytest.mark.parametrize("form", ["Birch has an F1 of {birch}.", "| System | F1 | Latency (ms) |\n|-|-|-|\n{rows}"])
+def test_a_summary_with_the_columns_of_its_items_is_not_pooled_with_them(form):
+    scores = {name: [{"id": f"q{at}", **one} for at, one in enumerate(items(name))] for name in SYSTEMS}
+    files = {f"{name}.csv": as_csv(own) for name, own in scores.items()}
+    f1, time = ({name: np.mean(own[name]) for name in SYSTEMS} for own in (SCORES, TIMES))
+    files["summary.csv"] = as_csv([{"system": name, "f1": f1[name], "latency_ms": time[name]} for name in SYSTEMS])
+    rows = "".join(f"| {name} | {f1[name]:.3f} | {time[name]:.1f} |\n" for name in SYSTEMS)
+    post, true, false = form.format(birch=f"{f1['birch']:.3f}", rows=rows), f1["birch"], f1["birch"] + 0.03
+    (check,) = (one for one in audited(post, files).checks if one.published == f"{true:.3f}")
+    assert (check.status, check.basis, check.n) == ("ok", "recomputed", 60)
+    (finding,) = audited(post.replace(f"{true:.3f}", f"{false:.3f}"), files).findings
+    assert f"the post says {false:.3f}, the files give {true:.3f}" in finding.summary
+
+
 def test_prose_leans_on_the_tables_and_a_repeat_of_a_wrong_cell_is_wrong():
     low, high = (np.mean(SCORES[name]) for name in ("alder", "cedar"))
     post = (

@@ -264,22 +264,22 @@ def _predictions(words: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
 
 
 def merged(tables: Sequence[Records]) -> list[Records]:
-    """Tables with much the same fields as one, in which each record keeps its file."""
-    families: dict[tuple[bool, frozenset[str]], list[Records]] = {}
+    """Tables with much the same fields as one, in which each record keeps its file. A summary joins no items."""
+    families: dict[tuple[object, frozenset[str]], list[Records]] = {}
     first: dict[tuple[str, int], str] = {}
     for records in tables:
         # The same records saved as CSV and as JSON must not be pooled, or each would count twice.
         file = records.labels[PATH][0]
-        is_copy = first.setdefault((file.rpartition(".")[0], records.size), file) != file
-        own = frozenset([f"(runs with items: {records.has_items})"]) if records.is_saved else records.fields
-        alike = (key for key in families if key[0] == is_copy and 5 * len(key[1] & own) >= 3 * len(key[1] | own))
-        key = (is_copy, own) if (is_copy, own) in families else next(alike, (is_copy, own))
+        kind = first.setdefault((file.rpartition(".")[0], records.size), file) != file, records.has_items
+        own = frozenset(["(runs)"]) if records.is_saved else records.fields
+        alike = (key for key in families if key[0] == kind and 5 * len(key[1] & own) >= 3 * len(key[1] | own))
+        key = (kind, own) if (kind, own) in families else next(alike, (kind, own))
         families.setdefault(key, []).append(records)
     return list(map(_joined, families.values()))
 
 
 def _joined(members: list[Records]) -> Records:
-    whole = Records(sum(part.size for part in members), {}, is_saved=members[0].is_saved)
+    whole = Records(sum(one.size for one in members), {}, has_items=members[0].has_items, is_saved=members[0].is_saved)
     # A column that has too many values for a setting in one file is none in the others.
     unlike = {name for part in members for name in part.scores if name not in part.labels}
     for name in dict.fromkeys(name for part in members for name in part.labels if name not in unlike):
@@ -291,7 +291,6 @@ def _joined(members: list[Records]) -> Records:
     for part in members:
         whole.kept_apart |= part.kept_apart
         whole.corpus |= part.corpus
-        whole.has_items |= part.has_items
     return whole
 
 

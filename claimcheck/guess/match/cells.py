@@ -145,7 +145,8 @@ class TableMeaning:
         is_plain = is_named or (slot.is_telling and not is_of_few and not telling_words(slot.mark))
         is_in_line = is_named or ((is_swapped or any(held)) and (self._crossed(at) or fact) is fact)
         # A row that one kind of file confirms is not held against another, which confirms nothing here.
-        is_at_home = any(own.records is fact.records for own in self._guesses.values())
+        homes = (*self._guesses.values(), *map(self._known.__getitem__, self._neighbours(at, ROW)))
+        is_at_home = any(own.records is fact.records for own in homes)
         is_in_line &= is_at_home or self._guesses.keys().isdisjoint(self._line(at, ROW))
         return is_plain and is_in_line and self._is_about_the_files and not slot.cues & {"ci", "low", "high"}
 
