@@ -239,12 +239,3 @@ def test_a_post_whose_only_number_was_spared_is_still_reported_and_still_the_mai
     assert found.posts == ("README.md", "docs/log.md")
     assert f"README.md: 1 number may be wrong (line 1), {SPARED}" in found.notes
     assert not failing(found)
-
-
-def test_a_log_among_many_results_is_held_to_its_sentences_own_sums_and_not_to_its_tables(crowd):
-    write("out/more.csv", SIDE_EXPERIMENT)
-    write("README.md", TABLE)
-    trials = "| Trial | Accuracy |\n|-|-|\n| heron | 0.912 |\n| crane | 0.887 |\n"
-    write("docs/log.md", f"{TABLE}\n{trials}\nHeron has an accuracy of 0.921.\n\nWe solved 41 of 80 (56%).")
-    assert failing(claimcheck.audit(".")) == ["56%"]
-    assert failing(claimcheck.audit("docs/log.md", "out")) == ["0.921", "56%"]

@@ -123,8 +123,7 @@ def _unsupported(index: FactIndex, verdicts: Sequence[Verdict], caution: Caution
         is_sure = _is_sure_alone(index, verdict, figure, is_crowded=caution == Caution.CROWDED and not misplaced)
         # A FAIL has a reason where it is a swap, a repeat of a wrong cell, or a summary that its items contradict.
         is_shown = not is_astray and (is_sure or verdict.reason or (figure.fact and is_stale))
-        is_shown = is_shown and (caution < Caution.OLD or (figure.operation and not figure.facts))
-        if (is_astray and is_stale) or not (is_slip or is_shown):
+        if (is_astray and is_stale) or not (is_slip or (is_shown and (caution < Caution.OLD or not figure.facts))):
             yield slot, doubtful(slot, [figure], UNSUPPORTED, is_disputed=True)
 
 
