@@ -152,8 +152,8 @@ def audit_with_posts(
         def step(done: int, total: int, at: int = at) -> None:
             advance(60 + int(40 * (at + done / total) / len(posts)), 100)
 
-        has_main = any(_was_spared(one) or any(own.files for own in one.checks) for one in reports)
-        is_first = not at or (len(posts) <= _FEW_POSTS and not has_main)
+        are_bound = (_was_spared(one) or any(own.files for own in one.checks) for one in reports)
+        is_first = not at or (len(posts) <= _FEW_POSTS and not any(are_bound))
         is_main = is_first or opened.post.name.endswith(".tex")
         caution = _caution(files_read, index, is_main)
         reports.append(PostFindings(bind(opened, index, step, reads_tables=True, caution=caution)))

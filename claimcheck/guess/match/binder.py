@@ -115,9 +115,10 @@ def _unsupported(index: FactIndex, verdicts: Sequence[Verdict], caution: Caution
     confirmed = sum(one.status == OK and one.fact.sheet in sheets for one in verdicts if one.fact)
     misplaced = sum(any(own.fits(slot) for *_, own in wrong[:_SMALL_TABLE]) for _, slot, _ in wrong[:_SMALL_TABLE])
     is_apart = 2 * (confirmed + misplaced) < len(differing)
-    runs = ((one, index.other_runs(one, one.names[METRIC].value)) for one in differing[:STALE_CELLS] if is_apart)
+    suspects = differing[:STALE_CELLS] if is_apart and verdicts[0].slot.in_table else []
+    runs = ((one, index.other_runs(one, one.names[METRIC].value)) for one in suspects)
     is_rerun = any(sheet in others for one, others in runs for sheet, _ in index.names.named(one.system))
-    is_astray = (is_rerun and verdicts[0].slot.in_table) or (is_apart and is_stale and caution >= Caution.LATER)
+    is_astray = is_rerun or (is_apart and is_stale and caution >= Caution.LATER)
     for verdict, slot, figure in wrong:
         is_slip = figure.fact and not verdict.rival and last_digit_slip(slot.printed, figure.value_for(slot))
         is_sure = _is_sure_alone(index, verdict, figure, is_crowded=caution == Caution.CROWDED and not misplaced)
